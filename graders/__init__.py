@@ -1,0 +1,1 @@
+"""Pure graders, one file each."""

@@ -1,0 +1,1 @@
+"""Briefs: their schema, how they are loaded, and their locks."""

@@ -1,0 +1,27 @@
+"""Thin commands. Each imports what it needs when it runs, so that --help stays quick."""
+
+import sys
+
+import typer
+
+from graftbench.cli import briefs, compare, records, running, serve
+from graftbench.cli.output import warn
+from graftbench.errors import GraftbenchError
+
+app = typer.Typer(
+    help="Pre-registered, paired studies of how language models edit typed trees.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # They would print local variables, and one of those is a key.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (running, briefs, records, compare, serve):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="graftbench")
+    except GraftbenchError as error:
+        warn(str(error))
+        sys.exit(error.exit_status)

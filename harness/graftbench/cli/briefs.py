@@ -1,0 +1,5 @@
+"""Commands on briefs that call no model."""
+
+import typer
+
+app = typer.Typer()

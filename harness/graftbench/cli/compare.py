@@ -1,0 +1,5 @@
+"""Paired statistics on anyone's table."""
+
+import typer
+
+app = typer.Typer()

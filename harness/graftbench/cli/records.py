@@ -1,0 +1,5 @@
+"""Commands on stored runs."""
+
+import typer
+
+app = typer.Typer()

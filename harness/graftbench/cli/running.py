@@ -1,0 +1,5 @@
+"""Commands that call models."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The reader as an endpoint."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Typed trees: the grammar, both formats, patches, tools, views, search and comparison."""

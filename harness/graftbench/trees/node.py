@@ -1,0 +1,75 @@
+"""The tree as a value. An edit copies one path and shares the rest, so `is` often settles equality."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from graftbench.canonical import Json, same
+
+MAX_DEPTH = 64
+"""Levels in a valid tree, the root being the first. It keeps every recursion over a tree safe."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    type: str
+    name: str | None = None
+    id: str | None = None
+    attributes: Mapping[str, Json] = field(default_factory=dict)
+    children: tuple["Node", ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Node)
+            and (self.type, self.name, self.id) == (other.type, other.name, other.id)
+            and same(self.attributes, other.attributes)
+            and self.children == other.children
+        )
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in reading order."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            if node.children:
+                pending += node.children[::-1]
+
+    def ids(self) -> set[str]:
+        return {node.id for node in self.walk() if node.id is not None}
+
+    def trail(self, id: str) -> tuple["Node", ...]:
+        """The nodes from this one down to `id`, both included; empty if there is no such node."""
+        if self.id == id:
+            return (self,)
+        for child in self.children:
+            if (child.children or child.id == id) and (rest := child.trail(id)):
+                return (self, *rest)
+        return ()
+
+    def find(self, id: str) -> "Node | None":
+        trail = self.trail(id)
+        return trail[-1] if trail else None
+
+    def to_data(self) -> dict[str, Json]:
+        """The JSON form, in normal form."""
+        data: dict[str, Json] = {"type": self.type}
+        if self.name is not None:
+            data["name"] = self.name
+        if self.id is not None:
+            data["id"] = self.id
+        if self.attributes:
+            data["attributes"] = dict(self.attributes)
+        if self.children:
+            data["children"] = [child.to_data() for child in self.children]
+        return data
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Json]) -> "Node":
+        """Build from JSON that is known to be well formed. Anything else goes through the parser."""
+        children = tuple(map(cls.from_data, data.get("children", ())))
+        return cls(data["type"], data.get("name"), data.get("id"), dict(data.get("attributes", {})), children)
+
+
+def position(parent: Node, child: Node) -> int:
+    """A child's index, by identity: siblings without ids can be equal."""
+    return next(index for index, sibling in enumerate(parent.children) if sibling is child)
