@@ -1,0 +1,44 @@
+"""The design effect: how many correlated observations are worth one independent one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+FEW_CLUSTERS = 100
+FEW_CLUSTERS_FLOOR = 0.2
+
+
+class Design(NamedTuple):
+    effect: float
+    """What counts are divided by."""
+    observed: float
+    """The inflation of variance that the data show, before the floor and the cap."""
+    worst: float
+    """The effect if everything in a cluster stood or fell together."""
+    icc_floor: float
+
+
+def floor_for(clusters: int, icc_floor: float | None) -> float:
+    """The least correlation assumed within clusters. A few at the ceiling cannot reveal their own."""
+    if icc_floor is not None:
+        return icc_floor
+    return FEW_CLUSTERS_FLOOR if clusters < FEW_CLUSTERS else 0.0
+
+
+def inflation(size: float, correlation: float) -> float:
+    return 1 + (size - 1) * correlation
+
+
+def design_of(clusters: Sequence[tuple[int, int]], nonzero: int, icc_floor: float | None) -> Design:
+    """`clusters` are (score, size), none empty; `nonzero` observations scored 1 or -1, and the rest 0."""
+    k = len(clusters)
+    n = sum(size for _, size in clusters)
+    total = sum(score for score, _ in clusters)
+    worst = sum(size * size for _, size in clusters) / n
+    floor = floor_for(k, icc_floor)
+    if k == 1:
+        return Design(worst, worst, worst, floor)
+    # Both sums of squares are scaled by n² to stay whole, so that "no variance" is exactly 0.
+    between = sum((score * n - size * total) ** 2 for score, size in clusters)
+    overall = n * (nonzero * n - total * total)
+    observed = k * (n - 1) * between / ((k - 1) * n * overall) if overall else 1.0
+    return Design(min(worst, max(inflation(worst, floor), observed)), observed, worst, floor)
