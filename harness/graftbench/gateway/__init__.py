@@ -1,0 +1,1 @@
+"""Models, and the wires to them. Only `client` and what it imports open a connection."""

@@ -1,0 +1,160 @@
+"""The one place where a call is sent, tried again or given up."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from itertools import count
+from typing import TYPE_CHECKING, Self
+
+from graftbench import reader
+from graftbench.chat import Reply, Request
+from graftbench.gateway.bodies import body_of
+from graftbench.gateway.exchange import Exchange, attempt_of
+from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
+from graftbench.gateway.lanes import Lane
+from graftbench.gateway.models import Model, key_of
+from graftbench.gateway.records import Attempt, reply_of
+
+if TYPE_CHECKING:
+    from graftbench.gateway.connections import Connections
+
+OUTAGES_IN_A_ROW = 3
+"""So many calls given up with no answer between them mean that the endpoint is down."""
+
+_CURES: dict[Fault | None, tuple[str, str]] = {
+    "key": ("the key was refused", "check {key}"),
+    "money": ("the account is out of credit or over its spending limit", "add credit or raise the limit"),
+    "model": ("the endpoint does not know this model or path", "check the model's name and the base URL"),
+    "parameter": (
+        "a parameter was refused",
+        "change it in models.yaml, where null means not sent, and start a new run with another --out",
+    ),
+    "redirect": ("the endpoint redirects, and keys never follow", "give the final address as the base URL"),
+    "history": ("litellm would have changed the conversation", "reach this model through a gateway instead"),
+    "rejected": ("the first request was refused", "check the model's name and its settings in models.yaml"),
+    "unreachable": ("cannot reach {host}", "check the address and that the server is running"),
+}
+
+
+class Gateway:
+    def __init__(self, concurrency: int) -> None:
+        self._stopped = asyncio.Event()
+        self._lanes: defaultdict[str, Lane] = defaultdict(lambda: Lane(concurrency, self._stopped))
+        self._connections: Connections | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._connections:
+            await self._connections.close()
+
+    def stop(self) -> None:
+        """Send nothing more. Calls that are waiting wake and reach `admit`; those in flight finish."""
+        self._stopped.set()
+        for lane in self._lanes.values():
+            lane.wake()
+
+    async def call(
+        self,
+        model: Model,
+        request: Request,
+        record: Callable[[Attempt], Awaitable[None]],
+        admit: Callable[[], None],
+    ) -> Reply:
+        """`admit` comes before each attempt and may raise Halt; `record` is awaited after each one."""
+        lane = self._lanes[model.name]
+        for number in count(1):
+            async with lane.turn():
+                admit()
+                if self._stopped.is_set():
+                    raise Halt("The run was stopped; the same command resumes it.")
+                started = time.monotonic()
+                attempt = await self._attempt(model, request)
+                wait = _wait(model, attempt, number)
+                # Before the turn passes on, or the next call would run into the same limit.
+                if attempt.answered:
+                    lane.succeed()
+                elif attempt.fault == "rate_limit":
+                    lane.narrow(started)
+                if attempt.fault == "rate_limit" or (not attempt.answered and retry_after(attempt.headers)):
+                    lane.pause(min(wait, model.retry.longest_wait))
+            await record(attempt)
+            if attempt.answered:
+                break
+            _raise_if_final(model, request, attempt, number, lane)
+            await lane.sleep(wait)
+        return reply_of(attempt)
+
+    async def _attempt(self, model: Model, request: Request) -> Attempt:
+        exchange = Exchange(body_of(model, request), {key_of(model)})
+        send = self._route(model)
+        started = time.monotonic()
+        await send(model, exchange)
+        return attempt_of(exchange, model, request, time.monotonic() - started)
+
+    def _route(self, model: Model) -> Callable[[Model, Exchange], Awaitable[None]]:
+        """Each is imported when first needed: httpx takes a tenth of a second, and litellm five seconds."""
+        if model.is_reader:
+            return _ask_reader
+        if self._connections is None:
+            from graftbench.gateway.connections import Connections
+
+            self._connections = Connections()
+        if model.route == "httpx":
+            return self._connections.post
+        from graftbench.gateway.native import NativeRoute
+
+        return NativeRoute(self._connections).post
+
+
+async def _ask_reader(model: Model, exchange: Exchange) -> None:
+    exchange.status = 200
+    exchange.body = (reader.embed if "input" in exchange.request else reader.respond)(exchange.request)
+
+
+def _wait(model: Model, attempt: Attempt, number: int) -> float:
+    """Never less than the server asks for, and jittered so that calls do not come back together."""
+    if attempt.answered:
+        return 0
+    step = model.retry.first_wait
+    if (asked := retry_after(attempt.headers)) is not None:
+        return asked + random.uniform(0, step / 2)
+    return min(random.uniform(0.5, 1) * step * (1 << min(number - 1, 6)), model.retry.longest_wait)
+
+
+def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: int, lane: Lane) -> None:
+    fault, attempts = attempt.fault, model.retry.attempts
+    if fault == "unreachable":
+        # An address that has never answered is more likely wrong than busy.
+        hopeless = not lane.answered and (number >= 3 or attempt.seconds > 3)
+        if number < attempts and not hopeless:
+            return
+    elif fault in ("transient", "rate_limit"):
+        if (asked := retry_after(attempt.headers) or 0) > model.retry.longest_wait:
+            raise Halt(
+                f"{model.name}: the server asks for a wait of {asked:,.0f} s ({attempt.error}); "
+                "run the same command after that to resume."
+            )
+        if number < attempts * (2 if fault == "rate_limit" else 1):
+            return
+        lane.outages += 1
+        failure = Halt if lane.outages >= OUTAGES_IN_A_ROW else Outage
+        raise failure(
+            f"{model.name}: no answer in {number} attempt{'s' * (number > 1)} ({attempt.error}); "
+            "run the same command later to resume."
+        )
+    elif fault == "rejected" and (
+        lane.answered or any(m.get("role") == "assistant" for m in request.messages)
+    ):
+        # It may be this conversation alone, which must not stop every resume at its first call.
+        raise Outage(
+            f"{model.name}: a request was refused ({attempt.error}); the same command tries it again."
+        )
+    what, cure = _CURES[fault]
+    key = model.key_env or "the provider's credentials, or name a variable with key_env in models.yaml"
+    if model.key_env and not key_of(model):
+        key += ", which is not set"
+    raise Halt(f"{model.name}: {what.format(host=attempt.host)} ({attempt.error}); {cure.format(key=key)}.")

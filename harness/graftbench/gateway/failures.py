@@ -1,0 +1,153 @@
+"""Whose fault a failed attempt was. The body is heard first, then the status: gateways agree on neither."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Collection, Mapping
+from email.utils import mktime_tz, parsedate_tz
+from typing import Literal, TypeAlias
+
+from graftbench.canonical import Json
+from graftbench.chat import Ending
+from graftbench.errors import Unfinished
+from graftbench.gateway.decoding import dig
+
+
+class Halt(Unfinished):
+    """No further call can succeed until the user has done something: stop the run."""
+
+
+class Outage(Unfinished):
+    """This call got no answer. Its cell stays unfinished, and the others go on."""
+
+
+Fault: TypeAlias = Literal[
+    # Tried again.
+    "transient", "rate_limit", "unreachable",
+    # This request alone.
+    "rejected",
+    # The run stops.
+    "key", "money", "model", "parameter", "redirect", "history",
+    # The model's own doing, and so an answer.
+    "overflow", "moderation", "malformed_call", "oversize",
+]  # fmt: skip
+
+MODEL_FAULTS: dict[Fault | None, Ending] = {
+    "overflow": "overflow",
+    "moderation": "refused",
+    "malformed_call": "malformed",
+    "oversize": "truncated",
+}
+
+_MONEY = re.compile(
+    r"insufficient[_ ](quota|funds|credits?|balance)|credit[_ ]balance|budget[_ ](has been )?exceeded|billing_"
+    r"|payment[_ ]required|spend(ing)?[_ ](limit|cap)|(specified|monthly|workspace) (api )?usage (limit|threshold)"
+    r"|key limit exceeded"
+)
+_OVERFLOW = re.compile(
+    r"context_(length|window)_exceeded|contextwindowexceeded|exceed_context_size|maximum (context|prompt) length"
+    r"|exceed\w* (the |this )?(model's )?(available |maximum )?context|context (size|length|window) (has been )?exceeded"
+    r"|(prompt|input) is too long|longer than the (model's context|maximum model) length"
+    r"|input token count.{0,40}exceeds|request_too_large"
+)
+_CAP = re.compile(r"max_(completion_|output_?)?tokens\W{0,3}( is too large|\d+ > \d+| must be| cannot be)")
+_MODERATION = re.compile(r"moderation|content_?(policy|filter)|content management policy|was flagged")
+_KEY = re.compile(
+    r"(invalid|incorrect|missing)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid)|authentication_error"
+)
+_MODEL = re.compile(
+    r"model_not_found|(invalid|unknown|not a valid) model|model\b.{0,80}(not found|does not exist)"
+)
+_PARAMETER = re.compile(
+    r"(unsupported|unknown|unrecognized)[_ ]?(param|value|request argument)|does not support"
+)
+_HISTORY = re.compile(r"signature|reasoning_details|messages[.\[]\d")
+_NAMED_STATUS = {"rate_limit": 429, "resource_exhausted": 429, "overloaded": 529, "invalid_request": 400}
+
+
+def error_in(body: Json) -> Json:
+    """The error that a reply holds, whatever its status says."""
+    return dig(body, "error") or dig(body, "choices", 0, "error") or dig(body, 0, "error")
+
+
+def diagnose(status: int, headers: Mapping[str, str], error: Json, parameters: Collection[str]) -> Fault:
+    """`error` is whatever the server said, in any shape; `parameters` are the names of the fields sent."""
+    said = json.dumps(error)[:20_000].lower()
+    status = status if status >= 300 else _status_within(error, said)
+    if status < 400:
+        return "redirect"
+    if status == 402:
+        return "rate_limit" if retry_after(headers) is not None else "money"
+    if _MONEY.search(said):
+        return "money"
+    if status != 429 and (fault := _named_fault(said)):
+        return fault
+    if status in (401, 403, 407):
+        return "key"
+    advice = headers.get("x-should-retry")
+    if advice == "true" or (advice != "false" and (status in (408, 409, 425, 429) or status >= 500)):
+        return "rate_limit" if status in (429, 529) else "transient"
+    return _refusal(status, said, parameters)
+
+
+def _named_fault(said: str) -> Fault | None:
+    # Some servers word a cap that no prompt could fit under as if the prompt were too long.
+    rules: tuple[tuple[re.Pattern[str], Fault], ...] = (
+        (_KEY, "key"),
+        (_CAP, "parameter"),
+        (_OVERFLOW, "overflow"),
+        (_MODERATION, "moderation"),
+    )
+    cap = re.search(
+        r"context length is (\d{1,9}) tokens.*?(\d{1,9}) (in the (completion|output)|output tokens)", said
+    )
+    if cap and int(cap[2]) >= int(cap[1]):
+        return "parameter"
+    return next((fault for pattern, fault in rules if pattern.search(said)), None)
+
+
+def _refusal(status: int, said: str, parameters: Collection[str]) -> Fault:
+    if status >= 500 or status == 429 or _HISTORY.search(said):
+        return "rejected"
+    named = (re.search(rf"\b{re.escape(name.lower())}\b", said) for name in parameters if name != "model")
+    if _PARAMETER.search(said) or (status != 404 and any(named)):
+        return "parameter"
+    return "model" if status in (404, 405) or _MODEL.search(said) else "rejected"
+
+
+def _status_within(error: Json, said: str) -> int:
+    """The status that an error inside a 200 stands for."""
+    for code in (dig(error, "code"), dig(error, "status"), dig(error, "status_code")):
+        if re.fullmatch(r"[45][0-9][0-9]", str(code)):
+            return int(code)
+    return next((status for name, status in _NAMED_STATUS.items() if name in said), 500)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks for, in any of the three forms; None for nonsense."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) * unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds) and seconds >= 0:
+            return seconds
+    then = _moment(headers.get("retry-after", ""))
+    # The server's own clock, if it shows it: ours may differ by more than the wait.
+    return None if then is None else max(then - (_moment(headers.get("date", "")) or time.time()), 0)
+
+
+def _moment(text: str) -> float | None:
+    try:
+        return mktime_tz(parts) if (parts := parsedate_tz(text)) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def quote(error: Json) -> str:
+    """The server's own words, on one short line."""
+    candidates = (dig(error, "message"), dig(error, "detail"), error)
+    words = next((text for text in candidates if isinstance(text, str) and text), None)
+    line = " ".join((words or (json.dumps(error) if error else ""))[:2000].split())
+    return line if len(line) <= 240 else line[:237] + "..."

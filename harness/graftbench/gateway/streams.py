@@ -1,0 +1,111 @@
+"""Server-sent events, joined into the reply that the server would have sent in one piece."""
+
+import json
+import re
+from collections.abc import Callable
+
+import httpx
+from httpx_sse import EventSource
+
+from graftbench.canonical import Json
+from graftbench.gateway.decoding import decode, dig
+
+_STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
+# Strings in a delta are pieces of a longer text, except these, which some servers repeat in every chunk.
+_WHOLE = {"role", "id", "type", "name", "format", "channel", "thought_signature"}
+_TEXTS = ("text", "summary", "thinking")
+
+
+def events_of(raw: bytes) -> list[Json] | None:
+    """None if this is no stream. The bytes decide, because servers mislabel streams and ignore `stream`."""
+    if not _STREAM.match(raw):
+        return None
+    response = httpx.Response(
+        200,
+        headers={"content-type": "text/event-stream"},
+        content=raw.removeprefix(b"\xef\xbb\xbf") + b"\n\n",
+    )
+    events = []
+    for event in EventSource(response).iter_sse():
+        if event.data.strip() not in ("", "[DONE]"):
+            data = decode(event.data)
+            events.append({"error": data} if event.event == "error" and not dig(data, "error") else data)
+    return events
+
+
+def join(events: list[Json]) -> dict[str, Json]:
+    body: dict[str, Json] = {}
+    choice: dict[str, Json] = {}
+    message: dict[str, Json] = {"role": "assistant", "content": None}
+    for event in events:
+        if not isinstance(event, dict):
+            if isinstance(event, str) and event.startswith("{") and not choice.get("finish_reason"):
+                body["error"] = {"message": "a piece of the stream was not JSON"}
+            continue
+        body.update((name, value) for name, value in event.items() if value and name != "choices")
+        if isinstance(piece := dig(event, "choices", 0), dict):
+            choice.update((name, value) for name, value in piece.items() if value and name != "delta")
+            if isinstance(delta := piece.get("delta"), dict):
+                _extend(message, delta)
+    for call in message["tool_calls"] if isinstance(message.get("tool_calls"), list) else ():
+        if isinstance(call, dict):
+            call.pop("index", None)
+    # Written and read once, so that a surrogate pair that two chunks split is one character, as in the journal.
+    joined: dict[str, Json] = json.loads(json.dumps(body | {"choices": [{"message": message} | choice]}))
+    return joined
+
+
+def _extend(whole: dict[str, Json], delta: dict[str, Json]) -> None:
+    for name, piece in delta.items():
+        if piece is None:
+            continue
+        held = whole.get(name)
+        if name == "content" and held and isinstance(held, list) != isinstance(piece, list):
+            held, piece = _as_parts(held), _as_parts(piece)
+        if isinstance(piece, list):
+            whole[name] = held = held if isinstance(held, list) else []
+            for item in piece:
+                _place(held, item, _call_for if name == "tool_calls" else _part_for)
+        elif isinstance(piece, dict) and isinstance(held, dict):
+            _extend(held, piece)
+        elif isinstance(piece, str) and isinstance(held, str):
+            whole[name] = (piece or held) if name in _WHOLE else held + piece
+        else:
+            whole[name] = piece
+
+
+def _place(items: list[Json], piece: Json, find: Callable[[list[Json], dict[str, Json]], Json]) -> None:
+    if isinstance(piece, dict) and isinstance(held := find(items, piece), dict):
+        _extend(held, piece)
+    else:
+        items.append(piece)
+
+
+def _call_for(calls: list[Json], piece: dict[str, Json]) -> Json:
+    """The call that a piece continues: by index, else by id, else the last one unless it names a tool."""
+    index, call_id = piece.get("index"), piece.get("id")
+    for call in reversed(calls):
+        if index is not None:
+            if dig(call, "index") == index:
+                another = (
+                    call_id and dig(call, "id") and call["id"] != call_id and dig(piece, "function", "name")
+                )
+                return None if another else call
+        elif call_id:
+            if dig(call, "id") == call_id:
+                return call
+        else:
+            return None if dig(piece, "function", "name") else call
+    return None
+
+
+def _part_for(parts: list[Json], piece: dict[str, Json]) -> Json:
+    """Text or reasoning continues the part before it, if that is of its kind and not yet signed."""
+    last = parts[-1] if parts else None
+    if not isinstance(last, dict) or last.get("signature") or not any(name in last for name in _TEXTS):
+        return None
+    return last if all(last.get(name) == piece.get(name) for name in ("type", "index")) else None
+
+
+def _as_parts(content: Json) -> list[Json]:
+    return content if isinstance(content, list) else [{"type": "text", "text": content}] if content else []
