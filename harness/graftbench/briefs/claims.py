@@ -22,6 +22,7 @@ OurClaim = Literal[
 OriginalClaim = Literal["no-difference", "no-loss", "significant-gain", "significant-loss"]
 
 MARGIN_CLAIMS = ("non-inferior", "equivalent")
+PAIRED_CLAIMS = ("superior", "inferior", *MARGIN_CLAIMS)
 BOUND_CLAIMS = ("rate", "count", "value", "difference", "ratio")
 ONE_ARM_CLAIMS = ("rate", "count", "value")
 
@@ -125,7 +126,7 @@ class Rule(Strict):
         claim = self.claim
         bounds = [bound for bound in (self.at_least, self.at_most) if bound is not None]
         shares = [share for share in map(share_of, bounds) if share]
-        takes_margin = (*MARGIN_CLAIMS, "superior", "inferior", "no-difference")
+        takes_margin = (*PAIRED_CLAIMS, "no-difference")
         _refuse(
             {
                 f'"{claim}" needs a margin in points, such as "margin: 10"': (

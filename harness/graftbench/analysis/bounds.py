@@ -1,0 +1,109 @@
+"""Claims that bound what was observed, and make no inference: counts, values, differences and ratios."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graftbench.analysis import words
+from graftbench.analysis.estimates import how_many, summary_of, unblocked
+from graftbench.analysis.findings import Finding, settled, undecided
+from graftbench.analysis.grid import Grid
+from graftbench.analysis.model import Unit
+from graftbench.briefs.claims import Measure, Rule, proportion, share_of
+from graftbench.stats.verdicts import Verdict
+
+_DIGITS = 12
+"""A figure exactly on its bar must meet it, whichever way the division rounds."""
+
+
+class _Count(NamedTuple):
+    """Per pass over the tasks, so that repeats add nothing."""
+
+    hits: float
+    done: float
+    total: float
+    """What the bar is about: all the steps planned, or the bar's own total if that is more."""
+    repeats: float
+
+    @property
+    def least(self) -> float:
+        return self.hits / self.total
+
+    @property
+    def most(self) -> float:
+        return (self.hits + self.total - self.done) / self.total
+
+    def __str__(self) -> str:
+        return f"{round(self.hits, 2):g}/{round(self.done, 2):g}"
+
+
+def count_bound(grid: Grid, units: Sequence[Unit], rule: Rule) -> Finding:
+    count = _count(grid, units, rule)
+    if not count.done:
+        return undecided("no step in the slice was finished")
+    return _within(f"{count}{_over_repeats(count)}", count.least, count.most, rule, _incomplete(count))
+
+
+def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], rule: Rule) -> Finding:
+    """Of two counts or rates."""
+    one, other = _count(grid, first, rule), _count(grid, second, rule)
+    if not (one.done and other.done):
+        return undecided("one side has no finished step in the slice")
+    gap = words.points(one.hits / one.done - other.hits / other.done)
+    found = f"{one} against {other}{_over_repeats(one)}, {gap} points"
+    reason = _incomplete(max(one, other, key=lambda count: count.total - count.done))
+    return _within(found, one.least - other.most, one.most - other.least, rule, reason)
+
+
+def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, rule: Rule) -> Finding:
+    """Of one side's `stat`, or of the ratio or difference of two."""
+    if missing := sum(how_many(units, "missing") for units in sides):
+        return undecided(
+            f"{measure.metric} is unfinished or unknown for {words.counted(missing, measure.per)}"
+        )
+    values = [value for units in sides if (value := summary_of(grid, units, measure)) is not None]
+    if len(values) < len(sides):
+        return undecided(f"there is no {words.measured(measure, numeric=True)}")
+    value, found = values[0], " against ".join(map(words.number, values))
+    if rule.claim == "ratio":
+        if not values[1]:
+            return undecided(f"the other side's {measure.metric} is 0, so there is no ratio")
+        value /= values[1]
+        found += f", a ratio of {words.number(value)}"
+    elif rule.claim == "difference":
+        value -= values[1]
+    floor, ceiling = (None if bound is None else float(bound) for bound in (rule.at_least, rule.at_most))
+    return settled(found, _verdict(value, value, floor, ceiling))
+
+
+def _count(grid: Grid, units: Sequence[Unit], rule: Rule) -> _Count:
+    totals = [share.whole for share in map(share_of, (rule.at_least, rule.at_most)) if share]
+    kept = [unblocked(unit) for unit in units] if totals else [u for u in units if u.state != "blocked"]
+    repeats = grid.repeats(unit.rows[0] for unit in kept)
+    hits = sum(bool(unit.value) for unit in kept)
+    total = max([len(kept) / repeats, *totals])
+    return _Count(hits / repeats, how_many(kept, "done") / repeats, total, repeats)
+
+
+def _within(found: str, least: float, most: float, rule: Rule, reason: str) -> Finding:
+    floor, ceiling = (None if bound is None else proportion(bound) for bound in (rule.at_least, rule.at_most))
+    verdict = _verdict(least, most, floor, ceiling)
+    return settled(found, verdict, reason if verdict == "inconclusive" else "")
+
+
+def _verdict(least: float, most: float, floor: float | None, ceiling: float | None) -> Verdict:
+    """For a figure that is known to lie between `least` and `most`."""
+
+    def below(a: float | None, b: float | None) -> bool:
+        return a is not None and b is not None and round(a - b, _DIGITS) < 0
+
+    if below(most, floor) or below(ceiling, least):
+        return "fail"
+    return "inconclusive" if below(least, floor) or below(ceiling, most) else "pass"
+
+
+def _over_repeats(count: _Count) -> str:
+    return f" (mean of {count.repeats:.3g} repeats)" if count.repeats > 1 else ""
+
+
+def _incomplete(count: _Count) -> str:
+    return f"only {count.done:.4g} of the {count.total:.4g} are in, and the rest could change the verdict"

@@ -1,0 +1,24 @@
+"""What a claim's rule makes of one group, before its family is known."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from graftbench.stats.verdicts import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    found: str
+    """The figures, in words."""
+    decide: Callable[[Sequence[float | None]], tuple[Verdict, str]]
+    """The verdict and, if it is inconclusive, why; given the adjusted `p`, or Nones outside a family."""
+    p: tuple[float, float, float] | None = None
+    """Of a test: as observed, then with what is missing filled in against the first side, then for it."""
+
+
+def settled(found: str, verdict: Verdict, reason: str = "") -> Finding:
+    return Finding(found, lambda _: (verdict, reason))
+
+
+def undecided(reason: str) -> Finding:
+    return settled("", "inconclusive", reason)

@@ -1,0 +1,205 @@
+"""Gates and hypotheses: each claim on each of its groups, adjusted within its family, then combined."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from graftbench.analysis import words
+from graftbench.analysis.bounds import count_bound, difference_bound, value_bound
+from graftbench.analysis.findings import Finding, undecided
+from graftbench.analysis.grid import Grid, Selection
+from graftbench.analysis.inference import original_test, paired_test, rate_test
+from graftbench.analysis.judges import Panel
+from graftbench.analysis.model import Check, GateResult, Pair, Row
+from graftbench.analysis.units import Sampler
+from graftbench.briefs.claims import JUDGED, PAIRED_CLAIMS, Claim, Rule, share_of
+from graftbench.briefs.schema import Brief
+from graftbench.slices import describe
+from graftbench.stats.multiplicity import holm
+from graftbench.stats.verdicts import Verdict, combine
+
+
+@dataclass(slots=True)
+class _Trial:
+    """A claim on one group."""
+
+    selection: Selection
+    ours: Finding
+    original: Finding | None
+    adjusted: Sequence[float | None] = (None, None, None)
+
+    def check(self) -> Check:
+        verdict, reason = self.ours.decide(self.adjusted)
+        return Check(
+            group=self.selection.group,
+            verdict=verdict,
+            found=self.ours.found,
+            reason=reason,
+            original=self.original.decide((None, None, None))[0] if self.original else None,
+            p=self.ours.p[0] if self.ours.p else None,
+            adjusted_p=self.adjusted[0],
+            rows=self.selection.rows,
+        )
+
+
+def evaluate(brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()) -> list[GateResult]:
+    """The brief's gates, then its hypotheses."""
+    grid = Grid(brief, rows, judgements)
+    return results_of(grid, Panel(grid))
+
+
+def results_of(grid: Grid, panel: Panel) -> list[GateResult]:
+    brief = grid.brief
+    named = [(name, claim, True) for name, claim in brief.gates.items()]
+    named += [(name, claim, False) for name, claim in brief.hypotheses.items()]
+    leaves = [leaf for _, claim, _ in named for leaf in claim.leaves()]
+    trials = [_trials(Sampler(grid, leaf), panel, leaf) for leaf in leaves]
+    _adjust(leaves, trials)
+    checks = iter([tuple(trial.check() for trial in group) for group in trials])
+    return [_result(grid, name, claim, decides, checks) for name, claim, decides in named]
+
+
+def claimed(grid: Grid, claim: Claim) -> list[Selection]:
+    """The groups in which a claim must hold. A section that its slice does not reach is not one."""
+    selections = grid.selections(claim)
+    reached = {(s.group.arm, s.group.section) for s in selections if s.rows}
+    arms = {arm for arm, _ in reached}
+    return [
+        s
+        for s in selections
+        if (s.group.arm, s.group.section) in reached or s.group.arm not in arms or _absent(grid, s)
+    ]
+
+
+def _trials(sampler: Sampler, panel: Panel, claim: Claim) -> list[_Trial]:
+    return [
+        _Trial(
+            selection,
+            _find(sampler, panel, selection, claim),
+            _find(sampler, panel, selection, claim.original) if claim.original else None,
+        )
+        for selection in claimed(sampler.grid, claim)
+    ]
+
+
+def _find(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
+    grid, measure = sampler.grid, sampler.measure
+    if obstacle := _obstacle(sampler, selection, rule):
+        return undecided(obstacle)
+    if measure.metric == JUDGED:
+        return _judged(sampler, panel, selection, rule)
+    if rule.claim == "rate":
+        return rate_test(grid, sampler.units(selection.rows), measure, rule)
+    if rule.claim == "count":
+        return count_bound(grid, sampler.units(selection.rows), rule)
+    if rule.claim == "value":
+        return value_bound(grid, [sampler.units(selection.rows)], measure, rule)
+    if rule.claim == "difference" and sampler.kind == "yes-or-no":
+        return difference_bound(grid, *sampler.sides(selection), rule)
+    if rule.claim in ("difference", "ratio"):
+        return value_bound(grid, sampler.sides(selection), measure, rule)
+    return _paired(sampler, sampler.pairs(selection).pairs, rule)
+
+
+def _paired(sampler: Sampler, pairs: Sequence[Pair], rule: Rule) -> Finding:
+    test = paired_test if rule.claim in PAIRED_CLAIMS else original_test
+    return test(sampler.grid, pairs, sampler.measure, rule)
+
+
+def _judged(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
+    if not panel.judges[0].calibrated:
+        return undecided("the primary judge has not passed calibration")
+    primary, *others = (
+        _paired(sampler, panel.pairs(sampler, selection, judge.role).pairs, rule)
+        for judge in (panel.judges[0], *panel.dissenters)
+    )
+
+    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
+        verdict, reason = primary.decide(adjusted)
+        if reason or all(other.decide((None, None, None))[0] == verdict for other in others):
+            return verdict, reason
+        return "inconclusive", "the judges seldom agree, and give this claim different verdicts"
+
+    return Finding(primary.found, decide, primary.p)
+
+
+def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
+    measure = sampler.measure
+    if absent := _absent(sampler.grid, selection):
+        return f"{' and '.join(absent)} did not run"
+    if not selection.rows:
+        return f"no step of {selection.group.label} is in the slice {describe(measure.where)}"
+    counts = any(map(share_of, (rule.at_least, rule.at_most)))
+    if sampler.kind == "number" and (counts or rule.claim not in ("value", "ratio", "difference")):
+        return f'"{measure.metric}" is a number, and this claim needs a yes-or-no metric'
+    return sampler.problem
+
+
+def _absent(grid: Grid, selection: Selection) -> list[str]:
+    columns = (column for strand in selection.strands for column in (strand.column, strand.other) if column)
+    return list(dict.fromkeys(column.condition.label for column in columns if not grid.rows_of(column)))
+
+
+def _adjust(leaves: Sequence[Claim], trials: Sequence[Sequence[_Trial]]) -> None:
+    families: dict[str, list[_Trial]] = defaultdict(list)
+    for claim, group in zip(leaves, trials, strict=True):
+        if claim.family and claim.claim in (*PAIRED_CLAIMS, "rate"):
+            families[claim.family].extend(group)
+    for members in families.values():
+        # A test with no data stays in its family: not running one must not make the others easier.
+        scenarios = zip(*(trial.ours.p or (1.0, 1.0, 1.0) for trial in members), strict=True)
+        for trial, *adjusted in zip(members, *map(holm, scenarios), strict=True):
+            trial.adjusted = adjusted if trial.ours.p else trial.adjusted
+
+
+def _result(
+    grid: Grid, name: str, claim: Claim, decides: bool, checked: Iterator[tuple[Check, ...]]
+) -> GateResult:
+    parts = tuple(
+        _result(grid, f"{name}.{number}", part, decides, checked)
+        for number, part in enumerate(claim.parts, 1)
+    )
+    checks = () if parts else next(checked)
+    members: Sequence[GateResult | Check] = parts or checks
+    join = _any_of if claim.any else combine
+    verdict = join(member.verdict for member in members)
+    has_original = claim.original or any(part.original for part in parts)
+    original = join(member.original or member.verdict for member in members) if has_original else None
+    originals = [words.original_rule(claim.original, grid.brief.alpha)] if claim.original else []
+    return GateResult(
+        name=name,
+        says=claim.says,
+        rule=_rule(grid, claim),
+        verdict=verdict,
+        reason="" if verdict == "pass" else _why(grid, members, verdict),
+        original=original,
+        original_rule="; ".join(dict.fromkeys(originals + [p.original_rule for p in parts if p.original])),
+        decides=decides,
+        checks=checks,
+        parts=parts,
+    )
+
+
+def _rule(grid: Grid, claim: Claim) -> str:
+    if not claim.claim:
+        return "any of these" if claim.any else "all of these"
+    sampler = Sampler(grid, claim)
+    rest = {key: values for key, values in sampler.against.items() if key != "arm"}
+    against = " ".join([*sampler.against.get("arm", ()), *([describe(rest)] if rest else [])])
+    return words.rule_of(claim, against, numeric=sampler.kind == "number")
+
+
+def _any_of(parts: Iterable[Verdict]) -> Verdict:
+    found = set(parts)
+    return "pass" if "pass" in found else "fail" if found == {"fail"} else "inconclusive"
+
+
+def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict) -> str:
+    """The reason of the first member that has the verdict of the whole."""
+    member = next((member for member in members if member.verdict == verdict), None)
+    if member is None:
+        return "the run has none of the models that it is about"
+    if isinstance(member, GateResult) or member.reason:
+        return member.reason
+    model = f" on {member.group.model}" if member.group.model and len(grid.models) > 1 else ""
+    return f"{member.group.name}{model} has {member.found}"

@@ -1,0 +1,196 @@
+"""The rows of a study, indexed once by condition and model, and the groups that a measure makes of them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
+
+from graftbench.analysis.model import Group, Row
+from graftbench.briefs.claims import Measure
+from graftbench.briefs.metrics import RUNNING_TAGS
+from graftbench.briefs.schema import Brief, Condition, variant_tags
+from graftbench.briefs.sides import admits, first_sides, labels_of, other_side, partners
+from graftbench.slices import Slice, matches
+
+_LEADING_NUMBER = re.compile("[0-9]{1,9}")
+
+
+class Column(NamedTuple):
+    """A condition on one model."""
+
+    condition: Condition
+    model: str
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {**labels_of(self.condition), "model": self.model}
+
+
+class Strand(NamedTuple):
+    """A column's rows within a slice, and the column that they are set against."""
+
+    column: Column
+    rows: list[int]
+    other: Column | None
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    group: Group
+    strands: tuple[Strand, ...]
+
+    @property
+    def rows(self) -> list[int]:
+        return [row for strand in self.strands for row in strand.rows]
+
+
+class Grid:
+    def __init__(self, brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()) -> None:
+        self.brief, self.rows, self.judgements = brief, rows, judgements
+        self.conditions = brief.conditions()
+        self.models = tuple(dict.fromkeys(row["model"] for row in rows))
+        self._columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, row in enumerate(rows):
+            self._columns[row["section"], row["arm"], row["variant"], row["model"]].append(index)
+
+    def rows_of(self, column: Column) -> Sequence[int]:
+        condition = column.condition
+        return self._columns.get((condition.section, condition.label, condition.variant, column.model), ())
+
+    def select(self, column: Column, where: Slice) -> list[int]:
+        labels = column.labels
+        found = list(self.rows_of(column)) if admits(where, labels) else []
+        for key in where.keys() - labels.keys():
+            takes = _taker(key, where[key])
+            found = [index for index in found if takes(self.rows[index])]
+        return found
+
+    def selections(self, measure: Measure) -> list[Selection]:
+        """One for each arm, value of `by`, and section, variant and model that is not pooled."""
+        against = other_side(self.brief, measure)
+        apart: dict[tuple[str | None, ...], list[Strand]] = defaultdict(list)
+        for model, condition in product(self.models, first_sides(self.conditions, measure)):
+            column = Column(condition, model)
+            others = partners(self.conditions, condition, against) if against else []
+            if admits(measure.where, column.labels) and (others or not against):
+                other = Column(others[0], self._other_model(model, against)) if against else None
+                kept = tuple(v for key, v in column.labels.items() if key not in measure.pool)
+                apart[kept].append(Strand(column, self.select(column, measure.where), other))
+        return [
+            selection
+            for strands in apart.values()
+            for selection in self._split(
+                self.group_of([s.column for s in strands], measure), strands, measure
+            )
+        ]
+
+    def group_of(self, columns: Sequence[Column], measure: Measure) -> Group:
+        condition, model = columns[0]
+        own = labels_of(condition)
+        siblings = [labels_of(c) for c in self.conditions if c.label == condition.label]
+        telling = [
+            own[key] if key == "section" or not own[key].isdecimal() else f"{key}={own[key]}"
+            for key in ("section", *variant_tags(condition.variant))
+            if key not in measure.pool and any(s.get(key, own[key]) != own[key] for s in siblings)
+        ]
+        ablation = any(column.condition.arm.carry.drop_tool_calls for column in columns)
+        terms = variant_tags(condition.variant).items()
+        return Group(
+            arm=condition.label,
+            label=" ".join([condition.label, *telling, *(["(ablation)"] if ablation else [])]),
+            section=None if "section" in measure.pool else condition.section,
+            variant=";".join(f"{key}={value}" for key, value in terms if key not in measure.pool),
+            model=None if "model" in measure.pool else model,
+            ablation=ablation,
+        )
+
+    def repeats(self, rows: Iterable[int]) -> float:
+        """How many times, on average, the steps of these rows were run."""
+        steps = [_step_of(self.rows[index]) for index in rows]
+        return len(steps) / len(set(steps)) if steps else 1.0
+
+    def is_last(self, row: Row) -> bool:
+        return bool(row["step"] == self._lengths[row["section"], row["arm"], row["variant"], row["task"]])
+
+    @cached_property
+    def grader_metrics(self) -> dict[str, "GraderMetric"]:
+        found: dict[str, GraderMetric] = defaultdict(lambda: GraderMetric(set(), set(), set()))
+        for row in self.rows:
+            last = self.is_last(row)
+            for name, value in row["metrics"].items():
+                metric = found[name]
+                metric.sections.add(row["section"])
+                if not last:
+                    metric.stepwise.add(row["section"])
+                if value is not None:
+                    metric.types.add(type(value))
+        return dict(found)
+
+    @cached_property
+    def _lengths(self) -> dict[tuple[str, ...], int]:
+        lengths: dict[tuple[str, ...], int] = {}
+        for row in self.rows:
+            key = row["section"], row["arm"], row["variant"], row["task"]
+            lengths[key] = max(row["step"], lengths.get(key, 0))
+        return lengths
+
+    @staticmethod
+    def _other_model(model: str, against: Slice) -> str:
+        return against.get("model", (model,))[0]
+
+    def _split(self, group: Group, strands: list[Strand], measure: Measure) -> Iterator[Selection]:
+        parts: dict[tuple[str | None, ...], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, strand in enumerate(strands if measure.by else ()):
+            labels = strand.column.labels
+            for index in strand.rows:
+                values = tuple(labels.get(key) or _tag(self.rows[index], key) for key in measure.by)
+                if None not in values:
+                    parts[values][number].append(index)
+        if not parts:
+            yield Selection(group, tuple(s._replace(rows=[]) if measure.by else s for s in strands))
+        for values in _in_order(list(parts)):
+            chosen = tuple(strands[number]._replace(rows=rows) for number, rows in parts[values].items())
+            yield Selection(replace(group, by=dict(zip(measure.by, map(str, values), strict=True))), chosen)
+
+
+class GraderMetric(NamedTuple):
+    """What the rows show of a metric that a grader gives."""
+
+    types: set[type]
+    sections: set[str]
+    stepwise: set[str]
+    """The sections where it is on other steps than a task's last."""
+
+
+def _step_of(row: Row) -> tuple[object, ...]:
+    return row["section"], row["variant"], row["model"], row["task"], row["step"]
+
+
+def _tag(row: Row, key: str) -> str | None:
+    value = row[key] if key in ("step", "outcome") else row["tags"].get(key)
+    return None if value is None else str(value)
+
+
+def _taker(key: str, values: tuple[str, ...]) -> Callable[[Row], bool]:
+    @cache
+    def has(tag: str | None) -> bool:
+        return tag is not None and matches({key: values}, {key: tag})
+
+    if key in RUNNING_TAGS:
+        # An unfinished step might have fallen in the slice, so it counts as missing from it.
+        return lambda row: row["outcome"] == "unfinished" or has(_tag(row, key))
+    return lambda row: has(_tag(row, key))
+
+
+def _in_order(keys: list[tuple[str | None, ...]]) -> list[tuple[str | None, ...]]:
+    """Values that start with a number go by it; others keep the corpus's order."""
+    first_seen = [list(dict.fromkeys(values)) for values in zip(*keys, strict=True)]
+
+    def rank(value: str | None, seen: list[str | None]) -> tuple[int, int]:
+        number = _LEADING_NUMBER.match(value or "")
+        return (0, int(number[0])) if number else (1, seen.index(value))
+
+    return sorted(keys, key=lambda values: list(map(rank, values, first_seen)))

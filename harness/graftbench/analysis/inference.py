@@ -1,0 +1,172 @@
+"""Claims that generalise beyond the tasks that ran: tests of a paired difference or of a rate."""
+
+from collections.abc import Sequence
+
+from graftbench.analysis import words
+from graftbench.analysis.estimates import counts_of, difference_of, how_many, rate_of, scored, shape_of
+from graftbench.analysis.findings import Finding, settled, undecided
+from graftbench.analysis.grid import Grid
+from graftbench.analysis.model import Pair, Unit
+from graftbench.briefs.claims import JUDGED, Measure, Rule, proportion
+from graftbench.stats import verdicts
+from graftbench.stats.clusters import inflation
+from graftbench.stats.paired import Comparison, Counts, Fill, compare_totals
+from graftbench.stats.power import flawless_reach, least_flawless
+from graftbench.stats.rates import Rate
+from graftbench.stats.signs import least_clusters_to_differ
+from graftbench.stats.verdicts import Verdict
+
+_FILLS: tuple[Fill, Fill] = ("against", "for")
+_HOLM = "it would pass alone, but not after Holm's adjustment for its family"
+
+
+def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
+    shown = difference_of(grid, pairs, measure)
+    if not shown.n:
+        return undecided(_no_pairs(pairs))
+    missing = len(scored(pairs, "for")) - shown.n
+    if rule.claim == "inferior":
+        pairs = [Pair(second, first) for first, second in pairs]
+    found = difference_of(grid, pairs, measure) if rule.claim == "inferior" else shown
+    low, high = (difference_of(grid, pairs, measure, fill) if missing else found for fill in _FILLS)
+    margin = (rule.margin or 0) / 100
+
+    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
+        ends = _judge(rule, low, adjusted[1]), _judge(rule, high, adjusted[2])
+        verdict = _despite_missing(*ends, low, high, two_sided=rule.claim == "equivalent")
+        if verdict != "inconclusive":
+            return verdict, ""
+        if ends != (verdict, verdict):
+            return verdict, _hangs_on(missing, "pair")
+        if _judge(rule, found, None) == "pass":
+            return verdict, _HOLM
+        if rule.claim in ("superior", "inferior"):
+            return verdict, _no_gap_shown(found)
+        too_few = _too_few(grid, [pair.first for pair in scored(pairs)], measure, margin, "tie")
+        return verdict, too_few or f"the interval reaches both sides of the {rule.margin:g}-point margin"
+
+    return Finding(_figures(shown, measure), decide, (_p(rule, found), _p(rule, low), _p(rule, high)))
+
+
+def original_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
+    """An earlier study's rule: every pair is taken as independent, and there is no third verdict."""
+    if not scored(pairs):
+        return undecided(_no_pairs(pairs))
+    low, high = (
+        compare_totals(Counts(*map(sum, zip(*counts_of(pairs, fill), strict=True))), alpha=grid.brief.alpha)
+        for fill in _FILLS
+    )
+    ends = _original(rule, measure, low), _original(rule, measure, high)
+    verdict = _despite_missing(*ends, low, high, two_sided=rule.claim == "no-difference")
+    return settled(words.p_is(low.p) if low == high else "", verdict)
+
+
+def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -> Finding:
+    found, missing = rate_of(grid, units, measure), how_many(units, "missing")
+    if not found.n:
+        return undecided("no step in the slice was finished and scored")
+    low, high = (rate_of(grid, units, measure, fill) if missing else found for fill in _FILLS)
+    above = rule.at_least is not None
+    bar = proportion(rule.at_least or rule.at_most or 0)
+    clears = verdicts.rate_at_least if above else verdicts.rate_at_most
+
+    def judge(rate: Rate, adjusted_p: float | None) -> Verdict:
+        return clears(rate, bar, adjusted_p=adjusted_p, alpha=grid.brief.alpha)
+
+    def p(rate: Rate) -> float:
+        return verdicts.two_sided(rate.threshold_p(bar) if above else 1 - rate.threshold_p(bar))
+
+    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
+        ends = judge(low, adjusted[1]), judge(high, adjusted[2])
+        verdict = verdicts.despite_missing(*ends)
+        if verdict != "inconclusive":
+            return verdict, ""
+        if ends != (verdict, verdict):
+            return verdict, _hangs_on(missing, measure.per)
+        if judge(found, None) == "pass":
+            return verdict, _HOLM
+        done = [unit for unit in units if unit.state == "done"]
+        too_few = _too_few(grid, done, measure, 1 - bar if above else bar, "run")
+        return verdict, too_few or f"the interval reaches both sides of {words.percent(bar)}%"
+
+    figures = f"{found.successes}/{found.n} = {words.percent(found.rate)}% ({words.rate_interval(found)})"
+    return Finding(figures, decide, (p(found), p(low), p(high)))
+
+
+def _judge(rule: Rule, found: Comparison, adjusted_p: float | None) -> Verdict:
+    margin = (rule.margin or 0) / 100
+    if rule.claim == "non-inferior":
+        return verdicts.non_inferiority(found, margin, adjusted_p=adjusted_p)
+    if rule.claim == "equivalent":
+        return verdicts.equivalence(found, margin, adjusted_p=adjusted_p)
+    return verdicts.superiority(found, least_gain=margin, adjusted_p=adjusted_p)
+
+
+def _p(rule: Rule, found: Comparison) -> float:
+    margin = (rule.margin or 0) / 100
+    if rule.claim == "non-inferior":
+        return verdicts.two_sided(found.margin_p(margin))
+    return verdicts.two_sided(found.equivalence_p(margin)) if rule.claim == "equivalent" else found.p
+
+
+def _original(rule: Rule, measure: Measure, found: Comparison) -> Verdict:
+    net, significant = found.first_only - found.second_only, found.p <= found.alpha
+    decisive = measure.metric != JUDGED or found.first_only + found.second_only > 0
+    within = rule.margin is None or 100 * net >= -rule.margin * found.n
+    holds = {
+        "no-difference": not significant and within and decisive,
+        "no-loss": not (significant and net < 0),
+        "significant-gain": significant and net > 0,
+        "significant-loss": significant and net < 0,
+    }[str(rule.claim)]
+    return "pass" if holds else "fail"
+
+
+def _despite_missing(
+    against: Verdict, favoured: Verdict, low: Comparison, high: Comparison, *, two_sided: bool
+) -> Verdict:
+    # Failing once as too low and once as too high leaves room for a pass in between.
+    if two_sided and against == "fail" and (low.difference or 0) < 0 < (high.difference or 0):
+        return "inconclusive"
+    return verdicts.despite_missing(against, favoured)
+
+
+def _figures(found: Comparison, measure: Measure) -> str:
+    b, c, n = found.first_only, found.second_only, found.n
+    counts = f"{b} won, {c} lost, {n - b - c} tied" if measure.metric == JUDGED else f"{b} against {c} of {n}"
+    return f"{counts}, {words.points(found.difference)} points ({words.interval(found)})"
+
+
+def _no_pairs(pairs: Sequence[Pair]) -> str:
+    return (
+        "no pair was finished and scored on both sides" if pairs else "the two sides have no step in common"
+    )
+
+
+def _hangs_on(missing: int, noun: str) -> str:
+    return f"{words.counted(missing, f'unfinished {noun}')} could change the verdict; resume the run"
+
+
+def _no_gap_shown(found: Comparison) -> str:
+    if found.can_reach_alpha:
+        return f"{words.p_is(found.p)}, and the interval does not rule the gap out"
+    least = least_clusters_to_differ(found.alpha)
+    tasks = words.counted(found.informative_clusters, "task")
+    return f"the sides differ on {tasks}, and p cannot reach {found.alpha:g} with fewer than {least}"
+
+
+def _too_few(grid: Grid, units: Sequence[Unit], measure: Measure, room: float, flawless: str) -> str:
+    """Says so if not even a flawless result on these tasks would fit in the room that the claim leaves."""
+    shape, alpha = shape_of(grid, units, measure), grid.brief.alpha
+    worth = len(units) / inflation(shape.size * shape.repeats, shape.icc_floor)
+    reach = flawless_reach(1, worth, 0, alpha)
+    if reach < room:
+        return ""
+    needed = max(least_flawless(room, shape.size, measure.icc_floor, alpha), shape.tasks + 1)
+    sessions = any(grid.rows[unit.rows[-1]]["step"] > 1 for unit in units)
+    tasks = words.counted(shape.tasks, "editing session" if sessions else "task")
+    sign = "±" if flawless == "tie" else ""
+    return (
+        f"{tasks} leave{'s' if shape.tasks == 1 else ''} {sign}{words.percent(reach)} points open even for a "
+        f"flawless {flawless}, and the claim allows {100 * room:.3g}; {needed} could show it"
+    )

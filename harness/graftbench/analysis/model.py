@@ -1,0 +1,247 @@
+"""What an analysis found, as values. Reports render these and compute nothing.
+
+Every `rows` below holds indexes into `Analysis.rows`, so that any count leads back to its steps.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from graftbench.briefs.claims import Measure
+from graftbench.canonical import Json
+from graftbench.stats.agreement import Agreement
+from graftbench.stats.paired import Comparison
+from graftbench.stats.rates import Rate
+from graftbench.stats.verdicts import Verdict
+
+Row: TypeAlias = Mapping[str, Json]
+"""A line of grades.jsonl, or a judgement."""
+
+State: TypeAlias = Literal["done", "blocked", "missing"]
+
+
+class Unit(NamedTuple):
+    """One observation: a step, or with `per: task` the steps of one task that are in the slice."""
+
+    task: str
+    state: State
+    value: bool | float | None
+    """None unless the state is done."""
+    rows: tuple[int, ...]
+
+
+class Pair(NamedTuple):
+    """For judges, a win is (True, False), a tie (False, False) and an excluded pair is blocked."""
+
+    first: Unit
+    second: Unit
+
+
+class Published(NamedTuple):
+    model: str
+    """A model's name, or `pooled`."""
+    figure: str
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Whose steps a line is about."""
+
+    arm: str
+    label: str
+    """The arm, what tells its section and variant from its others, and "(ablation)" if it is one."""
+    section: str | None
+    """None where pooled, as is `model`."""
+    variant: str
+    model: str | None
+    ablation: bool
+    by: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """The label and the values of `by`."""
+        return " ".join([self.label, *(f"{key}={value}" for key, value in self.by.items())])
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line of a table: a rate for a yes-or-no metric, else a value."""
+
+    group: Group
+    rate: Rate | None
+    value: float | None
+    n: int
+    blocked: int
+    missing: int
+    units: Sequence[Unit]
+    published: tuple[Published, ...] = ()
+
+    @property
+    def rows(self) -> list[int]:
+        return [row for unit in self.units for row in unit.rows]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    registered: bool
+    """Otherwise it must be labelled exploratory."""
+    measure: Measure
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Contrast:
+    """A paired difference: the group minus the other side."""
+
+    title: str
+    """What is measured, such as `success, kind=anaphora`."""
+    registered: bool
+    group: Group
+    against: str
+    """The other side's label."""
+    found: Comparison
+    with_blocked: Comparison | None
+    """With blocked steps scored 0, if there are any."""
+    blocked: int
+    missing: tuple[int, int]
+    """Unfinished units of each side."""
+    unpaired: int
+    """Steps of the first side that the other was not planned to run."""
+    pairs: Sequence[Pair]
+    judge: str | None = None
+    """The role, if these are a judge's verdicts: first_only are wins, and second_only losses."""
+    margin: float | None = None
+    """A proportion, if a claim sets one on this difference."""
+    published: tuple[Published, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A claim applied to one group."""
+
+    group: Group
+    verdict: Verdict
+    found: str
+    """The figures, in words."""
+    reason: str = ""
+    """Why it is inconclusive."""
+    original: Verdict | None = None
+    """Under the earlier study's rule, which decides nothing."""
+    p: float | None = None
+    adjusted_p: float | None = None
+    rows: Sequence[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class GateResult:
+    """A gate or hypothesis, or a part of one. It has either checks or parts."""
+
+    name: str
+    says: str
+    """The brief's own words; may be empty."""
+    rule: str
+    """What must hold, in words."""
+    verdict: Verdict
+    reason: str
+    """Why it did not pass."""
+    original: Verdict | None
+    original_rule: str
+    decides: bool
+    """False for a hypothesis."""
+    checks: tuple[Check, ...] = ()
+    parts: tuple[GateResult, ...] = ()
+
+    def leaves(self) -> Iterator[GateResult]:
+        if not self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.leaves()
+
+
+@dataclass(frozen=True, slots=True)
+class ArmSummary:
+    """All steps of an arm, under one variant and model."""
+
+    group: Group
+    rate: Rate
+    """Success by step."""
+    outcomes: Mapping[str, Sequence[int]]
+    """The rows of each outcome that occurred."""
+    tasks: int
+    """Finished, with each repeat counted."""
+    solved_tasks: int
+    total: Mapping[str, float | None]
+    """Of tokens, input_tokens, output_tokens, cost and seconds. None is unknown."""
+    per_solved_task: Mapping[str, float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    kind: str
+    correct: int
+    n: int
+    bar: int
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    role: str
+    model: str | None
+    primary: bool
+    calibration: tuple[Calibration, ...]
+    calibrated: bool
+    unreadable: int
+    forfeits: int
+    agreement: Agreement | None
+    """With the primary judge, over the pairs that both were asked."""
+    tokens: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    date: str
+    reason: str
+    had_data: bool
+    """Whether the lab held runs of the brief by then."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    name: str
+    """Of its folder under analyses/."""
+    study: str
+    question: str
+    size: str | None
+    runs: tuple[str, ...]
+    """The names of the run folders, in the order given."""
+    models: tuple[str, ...]
+    alpha: float
+    standing: str
+    notice: str
+    """What the standing means, in a sentence that every output carries."""
+    verdict: Verdict | None
+    """None if the brief has no gate."""
+    sentence: str
+    """The verdict in plain words."""
+    gates: tuple[GateResult, ...]
+    """Gates, then hypotheses."""
+    tables: tuple[Table, ...]
+    """The first is the headline."""
+    curves: tuple[Table, ...]
+    """Exploratory, where they apply: success by bucket, success by step, median input tokens by step."""
+    comparisons: tuple[Contrast, ...]
+    judged: tuple[Contrast, ...]
+    """Each judge's verdicts on each arm. Never shown among the deterministic comparisons."""
+    judges: tuple[Judge, ...]
+    arms: tuple[ArmSummary, ...]
+    deviations: tuple[str, ...]
+    amendments: tuple[Amendment, ...]
+    warnings: tuple[str, ...]
+    rows: Sequence[Row]
+    run_of: Sequence[int]
+    """For each row, the index of its run."""
+    judgements: Sequence[Row]

@@ -1,0 +1,34 @@
+"""An earlier study's figures, matched to the lines that they belong beside."""
+
+from collections.abc import Iterable, Sequence
+
+from graftbench.analysis.model import Group, Published
+from graftbench.analysis.words import number
+from graftbench.briefs.claims import Table
+from graftbench.briefs.schema import variant_tags
+
+
+def published_for(
+    table: Table, group: Group, models: Sequence[str], judge: str | None = None
+) -> tuple[Published, ...]:
+    """The figure for the group's own model if there is one, and otherwise those for all."""
+    labels = {**variant_tags(group.variant), **group.by, "section": group.section, "judge": judge}
+    names = {name for key, value in labels.items() for name in (value, f"{key}={value}")}
+    found: list[Published] = []
+    for key, figures in table.published.items():
+        arm, *values = key.split()
+        if arm == group.arm and names.issuperset(values) and _names_each(group, values):
+            by_model = figures.items() if isinstance(figures, dict) else zip(models, figures, strict=False)
+            found += [
+                Published(m, f if isinstance(f, str) else number(f)) for m, f in by_model if f is not None
+            ]
+    return tuple([figure for figure in found if _is(group.model or "pooled", figure.model)] or found)
+
+
+def _names_each(group: Group, values: Iterable[str]) -> bool:
+    return all({value, f"{key}={value}"}.intersection(values) for key, value in group.by.items())
+
+
+def _is(model: str, published: str) -> bool:
+    """A gateway's prefix does not make it another model."""
+    return f"/{model}".endswith(f"/{published}")

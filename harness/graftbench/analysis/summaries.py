@@ -1,0 +1,45 @@
+"""What each arm came to overall: its outcomes, and what it spent."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+from graftbench.analysis.estimates import rate_of
+from graftbench.analysis.grid import Grid, Selection
+from graftbench.analysis.model import ArmSummary
+from graftbench.analysis.units import Sampler
+from graftbench.briefs.claims import Measure
+from graftbench.briefs.metrics import OUTCOMES
+
+_SPENT = ("tokens", "input_tokens", "output_tokens", "cost", "seconds")
+
+
+def summaries_of(grid: Grid) -> tuple[ArmSummary, ...]:
+    return tuple(_summary(grid, selection) for selection in grid.selections(Measure()) if selection.rows)
+
+
+def _summary(grid: Grid, selection: Selection) -> ArmSummary:
+    rows = selection.rows
+    outcomes: dict[str, list[int]] = defaultdict(list, {outcome: [] for outcome in OUTCOMES})
+    for index in rows:
+        outcomes[grid.rows[index]["outcome"]].append(index)
+    tasks = [unit for unit in Sampler(grid, Measure(per="task")).units(rows) if unit.state == "done"]
+    solved = sum(bool(task.value) for task in tasks)
+    finished = {key: _total(grid, (row for task in tasks for row in task.rows), key) for key in _SPENT}
+    return ArmSummary(
+        group=selection.group,
+        rate=rate_of(grid, Sampler(grid, Measure()).units(rows), Measure()),
+        outcomes={outcome: found for outcome, found in outcomes.items() if found},
+        tasks=len(tasks),
+        solved_tasks=solved,
+        total={key: _total(grid, rows, key) for key in _SPENT},
+        per_solved_task={
+            key: spent / solved if solved and spent is not None else None for key, spent in finished.items()
+        },
+    )
+
+
+def _total(grid: Grid, rows: Iterable[int], key: str) -> float | None:
+    """Unknown if any step that called a model does not say."""
+    values = [row[key] for index in rows if (row := grid.rows[index])["calls"]]
+    return None if None in values else math.fsum(values)

@@ -1,0 +1,175 @@
+"""From rows to observations: a metric's value on a step or a task, alone or paired with the other side's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from graftbench.analysis.grid import Grid, Selection, Strand
+from graftbench.analysis.model import Pair, Row, State, Unit
+from graftbench.briefs.claims import JUDGED, Measure
+from graftbench.briefs.metrics import CATEGORIES, NUMBERS, YES_OR_NO
+from graftbench.briefs.sides import other_side
+from graftbench.errors import suggest
+from graftbench.slices import label
+
+Reading: TypeAlias = tuple[State, bool | float | None] | None
+"""None where the metric does not apply to the step."""
+
+Chunk: TypeAlias = tuple[int, ...]
+"""The rows of one unit."""
+
+_MISSING: Reading = ("missing", None)
+_BLOCKED: Reading = ("blocked", None)
+
+
+class Pairing(NamedTuple):
+    pairs: list[Pair]
+    unpaired: int
+    """Units of the first side with no partner."""
+
+
+class Sampler:
+    """Reads one measure off the grid."""
+
+    def __init__(self, grid: Grid, measure: Measure) -> None:
+        self.grid, self.measure = grid, measure
+        self.against = other_side(grid.brief, measure) or {}
+        self._name, self._equals, self._wanted = measure.metric.partition("=")
+        self._built_in = self._name in (*YES_OR_NO, *NUMBERS, *CATEGORIES, JUDGED)
+        self._graded = None if self._built_in else grid.grader_metrics.get(self._name)
+
+    @property
+    def kind(self) -> Literal["yes-or-no", "number"]:
+        numeric = self._name in NUMBERS or bool(self._graded and self._graded.types & {int, float})
+        return "number" if numeric and not self._equals else "yes-or-no"
+
+    @property
+    def problem(self) -> str:
+        """Why the metric cannot be read at all, if it cannot."""
+        name = self._name
+        if self._built_in:
+            return ""
+        if self._graded is None:
+            hint = suggest(name, self.grid.grader_metrics).rstrip(".")
+            return f'no step has the metric "{name}" (of the graders\' metrics, {hint})'
+        if str in self._graded.types and not self._equals:
+            return f'the metric "{name}" is text, so it needs a value to count, as in "{name}=VALUE"'
+        return ""
+
+    def units(self, rows: Iterable[int]) -> list[Unit]:
+        return [unit for chunk in self._chunks(rows) if (unit := self._unit(chunk))]
+
+    def pairs(self, selection: Selection) -> Pairing:
+        pairs, unpaired = [], 0
+        for first, second in self.matched(selection):
+            if not second:
+                unpaired += 1
+            elif (one := self._unit(first)) and (other := self._unit(second)):
+                pairs.append(Pair(one, other))
+        return Pairing(pairs, unpaired)
+
+    def sides(self, selection: Selection) -> tuple[list[Unit], list[Unit]]:
+        """Both sides' units: of the same steps if the sides differ only in their condition."""
+        if all(self.against.keys() <= strand.column.labels.keys() for strand in selection.strands):
+            pairs = self.pairs(selection).pairs
+            return [pair.first for pair in pairs], [pair.second for pair in pairs]
+        others = (row for strand in selection.strands for row in self._other_rows(strand, selection))
+        return self.units(selection.rows), self.units(others)
+
+    def matched(self, selection: Selection) -> Iterator[tuple[Chunk, Chunk]]:
+        """The rows of each unit of the first side, and its partner's, if it has one."""
+        for strand in selection.strands:
+            if self.against.keys() <= {"arm", "model"}:
+                yield from self._by_step(strand)
+            else:
+                yield from self._in_order(strand, selection)
+
+    def _by_step(self, strand: Strand) -> Iterator[tuple[Chunk, Chunk]]:
+        rows = self.grid.rows
+        others = {_place(rows[i]): i for i in (self.grid.rows_of(strand.other) if strand.other else ())}
+        for chunk in self._chunks(strand.rows):
+            places = [_place(rows[index]) for index in chunk]
+            yield chunk, tuple(others[p] for p in places) if all(p in others for p in places) else ()
+
+    def _in_order(self, strand: Strand, selection: Selection) -> Iterator[tuple[Chunk, Chunk]]:
+        """Variants and parts of a task number their steps differently, so the kth meets the kth."""
+        others = self._by_task(self._other_rows(strand, selection))
+        for task, own in self._by_task(strand.rows).items():
+            firsts, seconds = list(self._chunks(own)), list(self._chunks(others.get(task, ())))
+            yield from zip(
+                firsts, seconds if len(firsts) == len(seconds) else [()] * len(firsts), strict=True
+            )
+
+    def _other_rows(self, strand: Strand, selection: Selection) -> list[int]:
+        if strand.other is None:
+            return []
+        by = {key: (value,) for key, value in selection.group.by.items()}
+        settled = strand.column.labels.keys() | strand.other.labels.keys()
+        where = self.measure.where | by | self.against
+        return self.grid.select(strand.other, {k: v for k, v in where.items() if k not in settled})
+
+    def _by_task(self, rows: Iterable[int]) -> dict[tuple[object, ...], list[int]]:
+        tasks: dict[tuple[object, ...], list[int]] = defaultdict(list)
+        for index in rows:
+            tasks[self.grid.rows[index]["task"], self.grid.rows[index]["repeat"]].append(index)
+        return tasks
+
+    def _chunks(self, rows: Iterable[int]) -> Iterable[Chunk]:
+        if self.measure.per == "step" and self._name != JUDGED:
+            return ((index,) for index in rows)
+        cells: dict[tuple[object, ...], list[int]] = defaultdict(list)
+        for index in rows:
+            cells[cell_of(self.grid.rows[index])].append(index)
+        return map(tuple, cells.values())
+
+    def _unit(self, chunk: Chunk) -> Unit | None:
+        rows = self.grid.rows
+        task = rows[chunk[0]]["task"]
+        readings = [reading for index in chunk if (reading := self._read(rows[index]))]
+        if not readings:
+            return None
+        if self.measure.per == "step":
+            return Unit(task, *readings[0], chunk)
+        if _MISSING in readings:
+            return Unit(task, "missing", None, chunk)
+        values: Sequence[float] = [value or 0 for _, value in readings]
+        return Unit(task, "done", sum(values) if self.kind == "number" else all(values), chunk)
+
+    def _read(self, row: Row) -> Reading:
+        if not self._built_in:
+            return self._read_graded(row)
+        name, outcome = self._name, row["outcome"]
+        if name == "outcome" and self._wanted in ("blocked", "unfinished"):
+            undecided = outcome == "unfinished" != self._wanted
+            return _MISSING if undecided else ("done", outcome == self._wanted)
+        if outcome in ("unfinished", "blocked"):
+            return _MISSING if outcome == "unfinished" else _BLOCKED
+        if name == "pass_at_1":
+            return "done", bool(row["success"]) and row["first_reply"] in ("valid", None)
+        value = row["first_reply" if name == "first_pass_valid" else name]
+        if value is None:
+            return _MISSING if name in NUMBERS else None
+        if name == "first_pass_valid":
+            return "done", value == "valid"
+        return "done", label(value) == self._wanted if self._equals else value
+
+    def _read_graded(self, row: Row) -> Reading:
+        metric, section = self._graded, row["section"]
+        if metric is None or section not in metric.sections:
+            return None
+        if section not in metric.stepwise and not self.grid.is_last(row):
+            return None
+        value = row["metrics"].get(self._name)
+        if value is not None:
+            return "done", label(value) == self._wanted if self._equals else value
+        if row["outcome"] in ("unfinished", "blocked"):
+            return _MISSING if row["outcome"] == "unfinished" else _BLOCKED
+        return ("done", False) if self._equals else None
+
+
+def cell_of(row: Row) -> tuple[object, ...]:
+    return row["section"], row["task"], row["arm"], row["variant"], row["model"], row["repeat"]
+
+
+def _place(row: Row) -> tuple[object, ...]:
+    return row["task"], row["repeat"], row["step"]

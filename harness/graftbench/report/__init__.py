@@ -1,0 +1,1 @@
+"""An analysis as text, Markdown, JSON, CSV and a page."""
