@@ -49,6 +49,8 @@ class Step:
     """What the instruction declares for later steps."""
     needs: tuple[str, ...] = ()
     """The keys of the notes that this step relies on."""
+    follows: bool = False
+    """The instruction leans on the step before, as "do the same here" does."""
     wordings: Mapping[str, str] = field(default_factory=dict)
     """Other ways to put the instruction, which an arm can choose by name."""
     tags: Mapping[str, str] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -60,6 +60,14 @@ class When(Strict):
     @classmethod
     def _is_part_of_a_show(cls, show: dict[str, Json]) -> dict[str, Json]:
         return Show.model_validate(show).model_dump(mode="json", exclude_unset=True)
+
+
+class Manner(NamedTuple):
+    """How an arm puts one step, once `when` is applied."""
+
+    show: Show
+    fresh: bool
+    reminders: tuple[str, ...]
 
 
 class Expect(Strict):
@@ -131,6 +139,9 @@ class Arm(Strict):
             'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
                 carry.drop_tool_calls and not self.calls_tools
             ),
+            'a window of exchanges would drop this arm\'s tool calls; set carry.history to "messages"': (
+                carry.history == "exchanges" and self.calls_tools
+            ),
             'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
                 self.reply == "tools" and carry.examples_as == "turns"
             ),
@@ -150,9 +161,24 @@ class Arm(Strict):
         """The arm's own `show`, then the one that each `when` gives."""
         return (self.show, *(self.show.merged(when.show) for when in self.when))
 
+    def at(self, tags: Mapping[str, str]) -> "Manner":
+        for when, show in zip(self.when, self.shows[1:], strict=True):
+            if matches(when.where, tags):
+                return Manner(show, when.fresh, self.reminders + when.reminders)
+        return Manner(self.show, False, self.reminders)
+
+    @property
+    def helper_tools(self) -> tuple[str, ...]:
+        """The tools on offer that do not edit the tree."""
+        return (*self.tools, *(["update_session_notes"] if self.carry.memo == "model" else []))
+
     @property
     def calls_tools(self) -> bool:
-        return self.reply == "tools" or bool(self.tools) or self.carry.memo == "model"
+        return self.reply == "tools" or bool(self.helper_tools)
+
+    @property
+    def call_limit(self) -> int:
+        return self.calls_per_round or (48 if self.reply == "tools" else 16 if self.tools else 4)
 
     @property
     def roles(self) -> tuple[str, ...]:
