@@ -1,0 +1,13 @@
+"""The built-in stand-in for a model: a literal program that is given a request and nothing else.
+
+It keeps nothing between requests. Each time it works out the tree, the last edit and the standing
+notes from the messages alone, so it solves a step only if the harness really sent what the step needs.
+
+    wire -> responder -> conversation (system, messages, exhibits) -> world
+                      -> language (phrases, intents) -> solver (finder) -> delivery
+"""
+
+from graftbench.reader.excuses import excuse
+from graftbench.reader.wire import FINGERPRINT, embed, respond
+
+__all__ = ["FINGERPRINT", "embed", "excuse", "respond"]

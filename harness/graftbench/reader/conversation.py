@@ -1,0 +1,87 @@
+"""Everything that the messages establish by the time of the last request."""
+
+from collections.abc import Sequence
+
+from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
+from graftbench.reader.excuses import Missing, Unparsed
+from graftbench.reader.exhibits import read_exhibit
+from graftbench.reader.messages import Form, Turn, json_in
+from graftbench.reader.notes import Notes
+from graftbench.reader.system import System, bullets
+from graftbench.reader.world import World
+from graftbench.trees.diff import edits_between
+from graftbench.trees.node import Node
+from graftbench.trees.reply import extract
+from graftbench.trees.rfc6902 import apply_rfc6902
+
+LOOKING_TOOLS = ("expand_node", "find_nodes")
+
+
+class Conversation:
+    def __init__(self, system: System, turns: Sequence[Turn]) -> None:
+        self.system = system
+        self.turn = turns[-1]
+        self.world = World()
+        self.notes = Notes()
+        self._last: list[Change] = []
+        self._earlier = turns[:-1]
+
+    def catch_up(self) -> None:
+        """Replay the earlier turns, and take in what the present one shows."""
+        # The memo comes first: whatever a window still holds was said no earlier than what it omits.
+        self.notes.hear(self.system.memo)
+        for turn in self._earlier:
+            self._attend(turn)
+            self._last = self._follow(turn)
+        self._attend(self.turn)
+
+    def form(self, turn: Turn) -> Form:
+        return turn.form or self.system.form or "patch"
+
+    def last_edit(self) -> list[Change]:
+        """What the previous step changed. The application's word counts for more than a reply's."""
+        echo, _ = split_echo(self.turn.trailer)
+        changes = self._last if echo is None else echoed(echo)
+        if not changes:
+            raise Missing("what the last edit was")
+        return changes
+
+    def _attend(self, turn: Turn) -> None:
+        self.notes.hear([*bullets(split_echo(turn.trailer)[1]), turn.instruction])
+        if turn.shown:
+            shown = read_exhibit(turn.shown, self.system.grammar)
+            if shown is None:
+                raise Unparsed("the code block, which holds no tree")
+            self.world.see(shown)
+        for call, result in turn.results:
+            if call.name in LOOKING_TOOLS and (found := read_exhibit(result, self.system.grammar)):
+                self.world.see(found)
+
+    def _follow(self, turn: Turn) -> list[Change]:
+        world, form = self.world, self.form(turn)
+        if form in ("tree", "rfc6902"):
+            return self._follow_whole_tree(extract(turn.reply), form)
+        # Lazily, because each edit is placed in the tree that the one before it left.
+        if form == "tools":
+            edits = (edit_of_call(call, result, world) for call, result in turn.results)
+        else:
+            ops = json_in(extract(turn.reply))
+            edits = (edit_of_op(op, world) for op in (ops if isinstance(ops, list) else ()))
+        return [follow(edit, world) for edit in edits if edit]
+
+    def _follow_whole_tree(self, artifact: str, form: Form) -> list[Change]:
+        world, grammar = self.world, self.system.grammar
+        before = world.tree()
+        if form == "tree":
+            shown = read_exhibit(artifact, grammar)
+        else:
+            patched = before and apply_rfc6902(before, artifact, grammar)
+            shown = patched.to_data() if isinstance(patched, Node) else None
+        if shown is None:
+            return []
+        edits = (
+            edits_between(before, Node.from_data(shown)) if before and before.id == shown.get("id") else []
+        )
+        changes = [follow(edit, world) for edit in edits]
+        world.see(shown)
+        return changes

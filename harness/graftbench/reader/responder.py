@@ -1,0 +1,127 @@
+"""What the reader does next: keep the memo, look around, deliver, or say why it cannot."""
+
+from collections.abc import Container, Sequence
+
+from graftbench.canonical import compact
+from graftbench.chat import Message, assistant, text_of
+from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
+from graftbench.reader.delivery import fenced_json, fenced_tree, next_calls, patch_ops
+from graftbench.reader.excuses import Missing, Stuck, Unparsed
+from graftbench.reader.messages import Call, short_hash, turns_of
+from graftbench.reader.notes import Notes
+from graftbench.reader.prose import judge
+from graftbench.reader.solver import Solver
+from graftbench.reader.system import read_system
+from graftbench.trees.express import as_rfc6902
+from graftbench.trees.node import Node
+
+_MEMO_TOOL = "update_session_notes"
+_MOST_LOOKS = 15
+"""Replies spent on looking around. A round has 16 calls, and the last is for the patch."""
+
+
+def reply_to(messages: Sequence[Message], tools: Container[str]) -> Message:
+    turns = turns_of(messages)
+    if not turns:
+        return assistant(Unparsed("a conversation with no request").sentence)
+    if not turns[-1].shown and (verdict := judge(turns[-1].instruction)):
+        return assistant(verdict)
+    rules = "\n\n".join(text_of(m) for m in messages if m.get("role") in ("system", "developer"))
+    reply = _Responder(Conversation(read_system(rules), turns), tools).reply()
+    if isinstance(reply, str):
+        return assistant(reply)
+    # A window can hold calls of several turns, and their ids must differ.
+    stem = short_hash(f"{turns[-1].instruction} {len(messages)}")
+    calls = [
+        {
+            "id": f"call_{stem}_{n}",
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.text},
+        }
+        for n, call in enumerate(reply, 1)
+    ]
+    return {"role": "assistant", "content": None, "tool_calls": calls}
+
+
+class _Responder:
+    def __init__(self, conversation: Conversation, tools: Container[str]) -> None:
+        self._conversation = conversation
+        self._turn = conversation.turn
+        self._form = conversation.form(conversation.turn)
+        self._tools = tools
+        self._before: Node | None = None
+
+    def reply(self) -> str | list[Call]:
+        try:
+            self._conversation.catch_up()
+            if self._form in ("tree", "rfc6902"):
+                self._before = self._conversation.world.tree()
+            return self._keep_memo() or self._solve()
+        except Stuck as stuck:
+            return self._look(stuck) or self._give_up(stuck)
+
+    def _keep_memo(self) -> list[Call]:
+        if _MEMO_TOOL not in self._tools or any(call.name == _MEMO_TOOL for call, _ in self._turn.results):
+            return []
+        notes, kept = self._conversation.notes, Notes()
+        kept.hear(self._conversation.system.memo)
+        if (kept.facts, kept.rules) == (notes.facts, notes.rules):
+            return []
+        return [Call(_MEMO_TOOL, compact({"notes": notes.as_memo()}))]
+
+    def _solve(self) -> str | list[Call]:
+        solver = Solver(self._conversation)
+        solver.solve()
+        if solver.doubt and (looks := self._look(solver.doubt)):
+            return looks
+        reply = self._deliver(solver)
+        if not isinstance(reply, str):
+            return reply
+        # With no way to look further, a view is taken to hold the targets that the application meant.
+        if isinstance(solver.doubt, Unparsed) or (
+            solver.doubt and any(t in self._tools for t in LOOKING_TOOLS)
+        ):
+            reply = f"{solver.doubt.sentence}\n\n{reply}"
+        if reply in self._turn.rejected:
+            raise Missing("what would make this edit valid")
+        return reply
+
+    def _deliver(self, solver: Solver) -> str | list[Call]:
+        if solver.answer is not None:
+            return solver.answer
+        match self._form:
+            case "tools":
+                made = [(call, result) for call, result in self._turn.results if call.name != _MEMO_TOOL]
+                return next_calls(solver.edits, made) or "DONE"
+            case "ids":
+                return fenced_json(list(dict.fromkeys(solver.finder.found)))
+            case "tree":
+                return fenced_tree(self._conversation.world.top().to_node(), self._conversation.system)
+            case "rfc6902":
+                if self._before is None:
+                    raise Missing("the whole tree")
+                return fenced_json(as_rfc6902(self._before, solver.edits))
+            case _:
+                return fenced_json(patch_ops(solver.edits, solver.anchors))
+
+    def _look(self, stuck: Stuck) -> list[Call]:
+        """Every look that might find what is missing and that this turn has not tried."""
+        if not isinstance(stuck, Missing) or self._turn.tool_rounds >= _MOST_LOOKS:
+            return []
+        tried = {(call.name, call.text) for call, _ in self._turn.results}
+        for tool, key, leads in (("find_nodes", "query", stuck.queries), ("expand_node", "id", stuck.closed)):
+            looks = [Call(tool, compact({key: lead})) for lead in dict.fromkeys(leads) if tool in self._tools]
+            if untried := [call for call in looks if (call.name, call.text) not in tried]:
+                return untried
+        return []
+
+    def _give_up(self, stuck: Stuck) -> str:
+        """The reason, and a valid reply that changes nothing, so that no correction round follows."""
+        system, unread = self._conversation.system, self._conversation.notes.unread
+        if isinstance(stuck, Missing) and unread:
+            stuck = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
+        if self._form in ("answer", "tools"):
+            return stuck.sentence
+        if self._form == "tree":
+            return f"{stuck.sentence}\n\n{fenced_tree(self._before or Node(system.grammar.root), system)}"
+        return f"{stuck.sentence}\n\n{fenced_json([])}"
