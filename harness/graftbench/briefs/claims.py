@@ -189,16 +189,12 @@ class Claim(Rule, Measure):
     @property
     def parts(self) -> tuple[Claim, ...]:
         """The members of `all` or `any`, with what they inherit filled in."""
-        inherited = (*Measure.model_fields, "family")
-        return tuple(
-            part.model_copy(
-                update={
-                    **{key: getattr(self, key) for key in inherited if _is_default(part, key)},
-                    "where": {**self.where, **part.where},
-                }
-            )
-            for part in self.all or self.any
-        )
+        return tuple(map(self._passed_on, self.all or self.any))
+
+    def _passed_on(self, part: Claim) -> Claim:
+        keys = {*Measure.model_fields, "family"} - ({"against"} if part.claim in ONE_ARM_CLAIMS else set())
+        inherited = {key: getattr(self, key) for key in keys if _is_default(part, key)}
+        return part.model_copy(update={**inherited, "where": {**self.where, **part.where}})
 
     def leaves(self) -> Iterator[Claim]:
         if self.claim:
