@@ -32,7 +32,7 @@ class Server(ThreadingTCPServer):
             super().__init__(("127.0.0.1", port), handler)
         except OSError as error:
             raise InputError(
-                f"Cannot listen on port {port} ({error.strerror}); choose another, or --port 0 for any free one."
+                f"Cannot listen on port {port} ({error.strerror}); choose another, or 0 for any free one."
             ) from None
         self.url = f"http://127.0.0.1:{self.server_address[1]}/v1"
 

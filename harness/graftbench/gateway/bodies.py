@@ -18,32 +18,35 @@ _REASONING = {
 
 
 def body_of(model: Model, request: Request) -> dict[str, Json]:
-    if request.texts:
-        return {
-            "model": model.id,
-            "input": list(request.texts),
-            "encoding_format": "base64",
-        } | model.extra_body
-    messages = [m if model.replay_reasoning else _without_reasoning(m) for m in request.messages]
-    if model.prompt_cache:
-        # The system prompt is shared between conversations; the last message starts this one's next request.
-        for place in {0, len(messages) - 1}:
-            messages[place] = _cached(messages[place], model.prompt_cache)
-    body: dict[str, Json] = {"model": model.id, "messages": messages}
-    if request.tools:
-        body["tools"] = list(request.tools)
-    if model.temperature is not None:
-        body["temperature"] = model.temperature
-    if model.max_tokens is not None:
-        body[model.max_tokens_field] = model.max_tokens
-    if model.stream and not model.is_reader:
-        body |= {"stream": True, "stream_options": {"include_usage": True}}
-    body |= model.extra_body
+    body = (_embedding if request.texts else _chat)(model, request) | model.extra_body
     if not request.tools:
         # Servers refuse these in a request that has no tools.
         body.pop("tool_choice", None)
         body.pop("parallel_tool_calls", None)
     return {name: value for name, value in body.items() if value is not None}
+
+
+def _embedding(model: Model, request: Request) -> dict[str, Json]:
+    packs = model.route != "litellm" or model.id.startswith(("openai/", "azure/"))
+    return {"model": model.id, "input": list(request.texts), "encoding_format": "base64" if packs else None}
+
+
+def _chat(model: Model, request: Request) -> dict[str, Json]:
+    messages = [m if model.replay_reasoning else _without_reasoning(m) for m in request.messages]
+    if model.prompt_cache:
+        # The system prompt is shared between conversations; the last message starts this one's next request.
+        for place in {0, len(messages) - 1}:
+            messages[place] = _cached(messages[place], model.prompt_cache)
+    body = {
+        "model": model.id,
+        "messages": messages,
+        "tools": list(request.tools) or None,
+        "temperature": model.temperature,
+        model.max_tokens_field: model.max_tokens,
+    }
+    if model.stream and not model.is_reader:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    return body
 
 
 def _without_reasoning(message: Message) -> Message:

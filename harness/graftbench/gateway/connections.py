@@ -13,6 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
+from graftbench.canonical import Json
 from graftbench.errors import InputError
 from graftbench.gateway.decoding import decode
 from graftbench.gateway.exchange import Exchange
@@ -47,11 +48,7 @@ class Connections:
         url = _endpoint(model.base_url, "embeddings" if "input" in exchange.request else "chat/completions")
         content = json.dumps(exchange.request, separators=(",", ":")).encode()
         await self.send(httpx.Request("POST", url, headers=headers, content=content), model, exchange)
-        events = events_of(bytes(exchange.raw))
-        exchange.streamed = events is not None
-        exchange.body = (
-            decode(exchange.raw.decode("utf-8-sig", "replace")) if events is None else join(events)
-        )
+        read_body(exchange)
 
     async def send(self, request: httpx.Request, model: Model, exchange: Exchange) -> httpx.Headers:
         """Whatever happens is noted in `exchange`. Returns all the headers of the reply."""
@@ -92,6 +89,17 @@ class Connections:
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         return httpx.create_ssl_context()
+
+
+def read_body(exchange: Exchange) -> list[Json]:
+    """Set the exchange's body from its bytes. Returns the events of a stream, or else the body alone."""
+    events = events_of(bytes(exchange.raw))
+    exchange.streamed = events is not None
+    if events is not None:
+        exchange.body = join(events)
+        return events
+    exchange.body = decode(exchange.raw.decode("utf-8-sig", "replace")) if exchange.raw else None
+    return [exchange.body]
 
 
 def proxy_for(scheme: str, host: str) -> str | None:

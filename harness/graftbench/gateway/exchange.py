@@ -86,10 +86,10 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
         whole = len(vectors_of(body)) == len(request.texts)
     else:
         whole = bool(reason) or (not exchange.streamed and isinstance(choice, dict) and "message" in choice)
-    if whole:  # Even if the connection then broke: it is paid for.
+    if whole and status:  # Even if the connection then broke: it is paid for.
         return None
     if exchange.trouble:
-        return *exchange.trouble, None
+        return *exchange.trouble, body if isinstance(body, str) and not status else None
     if exchange.streamed:
         return "transient", "the stream ended before the reply did", None
     return "transient", f"the reply held no {'vector for each text' if request.texts else 'answer'}", body
@@ -134,7 +134,8 @@ def _cost(
         return model.price.cost(
             usage.input, usage.output or 0, usage.cached or 0, usage.cache_write or 0
         ), "price"
-    if attempt.fault == "unreachable" or (attempt.status or 0) >= 300:
+    unsent = attempt.status is None and attempt.fault != "transient"
+    if unsent or (attempt.status or 0) >= 300:
         return 0.0, "unbilled"
     return None, None
 

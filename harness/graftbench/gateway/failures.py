@@ -41,15 +41,16 @@ MODEL_FAULTS: dict[Fault | None, Ending] = {
 }
 
 _MONEY = re.compile(
-    r"insufficient[_ ](quota|funds|credits?|balance)|credit[_ ]balance|budget[_ ](has been )?exceeded|billing_"
-    r"|payment[_ ]required|spend(ing)?[_ ](limit|cap)|(specified|monthly|workspace) (api )?usage (limit|threshold)"
-    r"|key limit exceeded"
+    r"insufficient[_ ](quota|funds|credits?|balance)|credit[_ ]balance|budget[_ ](has been )?exceeded"
+    r"|billing_(error|hard_limit|not_active)|payment[_ ]required|spend(ing)?[_ ](limit|cap)"
+    r"|(specified|monthly|workspace) (api )?usage (limit|threshold)|key limit exceeded"
 )
 _OVERFLOW = re.compile(
-    r"context_(length|window)_exceeded|contextwindowexceeded|exceed_context_size|maximum (context|prompt) length"
-    r"|exceed\w* (the |this )?(model's )?(available |maximum )?context|context (size|length|window) (has been )?exceeded"
+    r"context_(length|window)_exceeded|contextwindowexceeded|exceed_context_size|request_too_large"
+    r"|maximum (context|prompt) length|context (size|length|window) (has been )?exceeded"
+    r"|exceed\w* (the |this )?(model's )?(available |maximum )?context (size|length|window|limit)"
     r"|(prompt|input) is too long|longer than the (model's context|maximum model) length"
-    r"|input token count.{0,40}exceeds|request_too_large"
+    r"|input token count.{0,40}exceeds"
 )
 _CAP = re.compile(r"max_(completion_|output_?)?tokens\W{0,3}( is too large|\d+ > \d+| must be| cannot be)")
 _MODERATION = re.compile(r"moderation|content_?(policy|filter)|content management policy|was flagged")

@@ -11,14 +11,16 @@ from graftbench.chat import Ending, Reply
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault
 
-_ENDINGS: dict[Ending, tuple[str, ...]] = {
-    "stop": ("stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use", "eos", "eos_token", "complete", "completed"),
-    "truncated": ("length", "max_tokens", "max_output_tokens", "model_length"),
-    "refused": ("content_filter", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii", "content_filtered", "guardrail_intervened"),
-    "overflow": ("model_context_window_exceeded",),
-    "malformed": ("malformed_function_call", "malformed_tool_use"),
-}  # fmt: skip
-_ENDING_OF = {reason: ending for ending, reasons in _ENDINGS.items() for reason in reasons}
+_ENDINGS: dict[Ending, str] = {
+    "stop": "stop tool_calls function_call end_turn stop_sequence tool_use tool_call eos eos_token complete "
+    "completed",
+    "truncated": "length max_tokens max_output_tokens model_length",
+    "refused": "content_filter refusal safety recitation blocklist prohibited_content spii content_filtered "
+    "guardrail_intervened",
+    "overflow": "model_context_window_exceeded",
+    "malformed": "malformed_function_call malformed_tool_use",
+}
+_ENDING_OF = {reason: ending for ending, reasons in _ENDINGS.items() for reason in reasons.split()}
 
 
 @dataclass(frozen=True, slots=True)

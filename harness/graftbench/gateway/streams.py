@@ -50,7 +50,7 @@ def join(events: list[Json]) -> dict[str, Json]:
     for call in message["tool_calls"] if isinstance(message.get("tool_calls"), list) else ():
         if isinstance(call, dict):
             call.pop("index", None)
-    # Written and read once, so that a surrogate pair that two chunks split is one character, as in the journal.
+    # Written and read, so that a surrogate pair split between chunks is one character, as in the journal.
     joined: dict[str, Json] = json.loads(json.dumps(body | {"choices": [{"message": message} | choice]}))
     return joined
 

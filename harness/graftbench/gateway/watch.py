@@ -49,7 +49,7 @@ class Watch:
         elif size > 2 * known_size + 2000 and size > 6 * tokens:
             yield (
                 "cut",
-                f"prompt tokens stopped growing (a prompt of {size:,} characters counted as {tokens:,} tokens), "
+                f"prompt tokens stopped growing ({size:,} characters counted as {tokens:,} tokens), "
                 "so the server may be dropping history; for Ollama, raise OLLAMA_CONTEXT_LENGTH.",
             )
 
@@ -61,7 +61,7 @@ class Watch:
             if self._silent[name] == SILENT_CALLS:
                 yield (
                     "tools",
-                    f"no tool was called in the first {SILENT_CALLS} replies that could; check that the server "
+                    f"no tool was called in the first {SILENT_CALLS} replies; check that the server "
                     "parses tool calls (vLLM needs --enable-auto-tool-choice and a parser).",
                 )
 
