@@ -1,5 +1,85 @@
 """Paired statistics on anyone's table."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from graftbench.cli.output import AsJson, say, say_json, warn
+from graftbench.errors import InputError
+
 app = typer.Typer()
+
+
+@app.command()
+def compare(
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="CSV, TSV or JSONL with task, arm and success columns.")
+    ],
+    arms: Annotated[tuple[str, str], typer.Option(metavar="A B", help="The candidate, then the control.")],
+    pair_by: Annotated[
+        str, typer.Option(metavar="COL,COL", help="What the two rows of a pair share.")
+    ] = "task",
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COL=VALUE", help="Keep only these rows. Repeatable.")
+    ] = None,
+    cluster_by: Annotated[
+        str | None, typer.Option(metavar="COL", help="Pairs that share this are not independent.")
+    ] = None,
+    margin: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="Also test whether A is within this of B.")
+    ] = None,
+    arm_column: Annotated[str, typer.Option(metavar="COL", help="The column that names the arm.")] = "arm",
+    success_column: Annotated[
+        str, typer.Option(metavar="COL", help="The column that says pass or fail.")
+    ] = "success",
+    as_json: AsJson = False,
+) -> None:
+    """Compare two arms in any table of results.
+
+    \b
+    Examples:
+      graftbench compare results.csv --arms patch rewrite --margin 5
+      graftbench compare results.csv --arms patch rewrite \\
+          --pair-by task,model --where regime=parity --cluster-by task
+    """
+    from graftbench.comparing.pairing import Question, compare_table
+    from graftbench.comparing.wording import as_data, as_text
+
+    if margin is not None and not 0 < margin < 100:
+        raise InputError(f"--margin is {margin:g}; give percentage points between 0 and 100, such as 5.")
+    if margin is not None and margin < 0.5:
+        warn(f"--margin is in percentage points: {margin:g} means {margin:g}%, not {margin:.0%}.")
+    question = Question(
+        arms=arms,
+        pair_by=_columns("--pair-by", pair_by),
+        where=_conditions(where or []),
+        cluster_by=() if cluster_by is None else _columns("--cluster-by", cluster_by),
+        margin=None if margin is None else margin / 100,
+        arm_column=arm_column,
+        success_column=success_column,
+    )
+    answer = compare_table(table, question)
+    if as_json:
+        say_json(as_data(answer))
+    else:
+        say(as_text(answer))
+    for warning in answer.warnings:
+        warn(warning)
+
+
+def _columns(option: str, text: str) -> list[str]:
+    names = list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+    if not names:
+        raise InputError(f"{option} is empty; name a column, such as task.")
+    return names
+
+
+def _conditions(conditions: list[str]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for condition in conditions:
+        column, equals, value = condition.partition("=")
+        if not equals or not column.strip():
+            raise InputError(f'--where "{condition}" is not COL=VALUE, such as regime=parity.')
+        where.setdefault(column.strip(), []).append(value)
+    return where

@@ -1,0 +1,1 @@
+"""The paired statistics of a study, on anyone's table of results."""
