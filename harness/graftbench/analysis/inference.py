@@ -58,7 +58,7 @@ def original_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rul
     )
     ends = _original(rule, measure, low), _original(rule, measure, high)
     verdict = _despite_missing(*ends, low, high, two_sided=rule.claim == "no-difference")
-    return settled(words.p_is(low.p) if low == high else "", verdict)
+    return settled("", verdict)
 
 
 def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -> Finding:
@@ -133,8 +133,12 @@ def _despite_missing(
 
 def _figures(found: Comparison, measure: Measure) -> str:
     b, c, n = found.first_only, found.second_only, found.n
-    counts = f"{b} won, {c} lost, {n - b - c} tied" if measure.metric == JUDGED else f"{b} against {c} of {n}"
-    return f"{counts}, {words.points(found.difference)} points ({words.interval(found)})"
+    counts = (
+        f"{b} won, {c} lost, {n - b - c} tied" if measure.metric == JUDGED else f"{b} won and {c} lost of {n}"
+    )
+    return (
+        f"{counts}, {words.points(found.difference)} points ({words.interval(found)}), {words.p_is(found.p)}"
+    )
 
 
 def _no_pairs(pairs: Sequence[Pair]) -> str:
@@ -149,7 +153,7 @@ def _hangs_on(missing: int, noun: str) -> str:
 
 def _no_gap_shown(found: Comparison) -> str:
     if found.can_reach_alpha:
-        return f"{words.p_is(found.p)}, and the interval does not rule the gap out"
+        return "the gap is neither shown nor ruled out"
     least = least_clusters_to_differ(found.alpha)
     tasks = words.counted(found.informative_clusters, "task")
     return f"the sides differ on {tasks}, and p cannot reach {found.alpha:g} with fewer than {least}"

@@ -22,13 +22,8 @@ def published_for(
             found += [
                 Published(m, f if isinstance(f, str) else number(f)) for m, f in by_model if f is not None
             ]
-    return tuple([figure for figure in found if _is(group.model or "pooled", figure.model)] or found)
+    return tuple([figure for figure in found if figure.is_of(group.model or "pooled")] or found)
 
 
 def _names_each(group: Group, values: Iterable[str]) -> bool:
     return all({value, f"{key}={value}"}.intersection(values) for key, value in group.by.items())
-
-
-def _is(model: str, published: str) -> bool:
-    """A gateway's prefix does not make it another model."""
-    return f"/{model}".endswith(f"/{published}")

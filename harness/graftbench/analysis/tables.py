@@ -12,7 +12,7 @@ from graftbench.analysis.published import published_for
 from graftbench.analysis.units import Sampler
 from graftbench.briefs import claims
 from graftbench.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Measure
-from graftbench.slices import describe
+from graftbench.slices import Slice, describe
 
 
 def tables_of(grid: Grid, *, registered: bool) -> tuple[Table, ...]:
@@ -112,7 +112,7 @@ def _wanted(grid: Grid) -> Iterator[tuple[claims.Table, bool, float | None]]:
             ran = {s.group.arm: None for s in grid.selections(Measure(where={"section": (name,)})) if s.rows}
             if len(ran) > 1:
                 control, *arms = ran
-                where = {"section": (name,)} if len(brief.sections) > 1 else {}
+                where: Slice = {"section": (name,)} if len(brief.sections) > 1 else {}
                 yield claims.Table(arm=tuple(arms), against={"arm": (control,)}, where=where), False, None
 
 

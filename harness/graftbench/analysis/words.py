@@ -61,6 +61,12 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def sentence(clause: str) -> str:
+    """With a full stop, and a capital unless it opens with a name."""
+    first = clause.partition(" ")[0]
+    return f"{clause[0].upper() if first.isalpha() else clause[0]}{clause[1:]}." if clause else ""
+
+
 def measured(measure: Measure, *, numeric: bool = False) -> str:
     """Such as `success, kind=anaphora` or `median input_tokens by task`."""
     metric = "judged" if measure.metric == JUDGED else measure.metric

@@ -61,7 +61,7 @@ class _Checker:
         for kind in filter(None, (claim.claim, claim.original and claim.original.claim)):
             if claim.metric == JUDGED:
                 if kind in BOUND_CLAIMS:
-                    yield f'makes a "{kind}" claim on judged verdicts; use superior, inferior or a margin.'
+                    yield f'makes a "{kind}" claim on judged verdicts; use a paired claim.'
             elif kind not in ONE_ARM_CLAIMS and not claim.against:
                 yield f'needs "against", the other side of its "{kind}" claim.'
             elif claim.metric in NUMBERS and kind not in ("value", "difference", "ratio"):
@@ -146,7 +146,9 @@ class _Checker:
                 yield f'has "{unknown[0]}" in the published key "{key}"; {suggest(unknown[0], names)}'
             return
         named = dict(names[value] for value in values)
-        lines = {tuple(labels.items()) for labels in own if all(labels.get(k, v) == v for k, v in named.items())}
+        lines = {
+            tuple(labels.items()) for labels in own if all(labels.get(k, v) == v for k, v in named.items())
+        }
         judges = self.brief.judging.judges if self.brief.judging and table.metric == JUDGED else ()
         if len(lines) != 1 or not named.keys() >= {*table.by, *(["judge"] if len(judges) > 1 else [])}:
             yield (

@@ -1,0 +1,56 @@
+"""The full report as Markdown. It opens with the verdict, and text from briefs and servers stays text."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from graftbench.analysis.model import Analysis
+from graftbench.report.blocks import Block, Heading, Sheet, Text
+from graftbench.report.outline import Outline
+
+# An underscore within a word is no markup, and metrics have many.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^[#+-](?=[ #])|(?<=^[0-9])[.)](?= )")
+
+
+def render_markdown(analysis: Analysis) -> str:
+    outline = Outline(analysis, short=False)
+    blocks = [
+        Text(analysis.question),
+        *outline.opening(),
+        *outline.verdicts(),
+        *outline.figures(),
+        *outline.caveats(),
+    ]
+    blocks += [Heading("Runs"), *(Text(name, 1) for name in analysis.runs)]
+    lines = [
+        f"# Study {escape(analysis.study)} ({analysis.standing})",
+        "",
+        f"**{escape(analysis.sentence)}**",
+    ]
+    in_list = False
+    for block in blocks:
+        is_item = isinstance(block, Text) and block.depth > 0
+        lines += [*([] if in_list and is_item else [""]), *_lines(block)]
+        in_list = is_item
+    return "\n".join(lines) + "\n"
+
+
+def escape(text: str) -> str:
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+    return _MARKUP.sub(lambda found: f"\\{found[0]}", shown)
+
+
+def _lines(block: Block) -> Iterator[str]:
+    match block:
+        case Heading(text):
+            yield f"## {escape(text)}"
+        case Text(text, depth):
+            yield f"{'  ' * (depth - 1)}- {escape(text)}" if depth else escape(text)
+        case Sheet(columns, rows):
+            models = any(whose for whose, _ in rows)
+            yield _row(["model", *columns] if models else columns)
+            yield "|" + "---|" * (1 + models) + "--:|" * (len(columns) - 1)
+            yield from (_row([whose, *cells] if models else cells) for whose, cells in rows)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(escape, cells))} |"
