@@ -37,7 +37,7 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
         # The system prompt is shared between conversations; the last message starts this one's next request.
         for place in {0, len(messages) - 1}:
             messages[place] = _cached(messages[place], model.prompt_cache)
-    body = {
+    body: dict[str, Json] = {
         "model": model.id,
         "messages": messages,
         "tools": list(request.tools) or None,

@@ -75,6 +75,8 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
     status, body = exchange.status or 0, exchange.body
     choice, error = dig(body, "choices", 0), error_in(body)
     reason = dig(choice, "finish_reason")
+    if exchange.trouble and exchange.trouble[0] == "oversize" and status < 300:
+        return *exchange.trouble, None
     if ending_of(choice) == "malformed":
         return "malformed_call", "the model wrote a tool call that its provider could not read", error
     if status >= 300 or error:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Literal, TypeAlias
 
@@ -52,7 +52,7 @@ _OVERFLOW = re.compile(
     r"|(prompt|input) is too long|longer than the (model's context|maximum model) length"
     r"|input token count.{0,40}exceeds"
 )
-_CAP = re.compile(r"max_(completion_|output_?)?tokens\W{0,3}( is too large|\d+ > \d+| must be| cannot be)")
+_WINDOW = re.compile(r"maximum context length (?:is|of) ([0-9]{1,9}) tokens")
 _MODERATION = re.compile(r"moderation|content_?(policy|filter)|content management policy|was flagged")
 _KEY = re.compile(
     r"(invalid|incorrect|missing)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid)|authentication_error"
@@ -72,57 +72,52 @@ def error_in(body: Json) -> Json:
     return dig(body, "error") or dig(body, "choices", 0, "error") or dig(body, 0, "error")
 
 
-def diagnose(status: int, headers: Mapping[str, str], error: Json, parameters: Collection[str]) -> Fault:
-    """`error` is whatever the server said, in any shape; `parameters` are the names of the fields sent."""
+def diagnose(status: int, headers: Mapping[str, str], error: Json, sent: Mapping[str, Json]) -> Fault:
+    """`error` is whatever the server said, in any shape; `sent` holds the request's parameters."""
     said = json.dumps(error)[:20_000].lower()
-    status = status if status >= 300 else _status_within(error, said)
-    if status < 400:
+    code = status if status >= 300 else _status_within(error, said)
+    if code and code < 400:
         return "redirect"
-    if status == 402:
+    if code == 402:
         return "rate_limit" if retry_after(headers) is not None else "money"
-    if _MONEY.search(said):
-        return "money"
-    if status != 429 and (fault := _named_fault(said)):
+    if fault := _named_fault(code, said, sent):
         return fault
-    if status in (401, 403, 407):
+    if code in (401, 403, 407):
         return "key"
     advice = headers.get("x-should-retry")
-    if advice == "true" or (advice != "false" and (status in (408, 409, 425, 429) or status >= 500)):
-        return "rate_limit" if status in (429, 529) else "transient"
-    return _refusal(status, said, parameters)
-
-
-def _named_fault(said: str) -> Fault | None:
-    # Some servers word a cap that no prompt could fit under as if the prompt were too long.
-    rules: tuple[tuple[re.Pattern[str], Fault], ...] = (
-        (_KEY, "key"),
-        (_CAP, "parameter"),
-        (_OVERFLOW, "overflow"),
-        (_MODERATION, "moderation"),
-    )
-    cap = re.search(
-        r"context length is (\d{1,9}) tokens.*?(\d{1,9}) (in the (completion|output)|output tokens)", said
-    )
-    if cap and int(cap[2]) >= int(cap[1]):
-        return "parameter"
-    return next((fault for pattern, fault in rules if pattern.search(said)), None)
-
-
-def _refusal(status: int, said: str, parameters: Collection[str]) -> Fault:
-    if status >= 500 or status == 429 or _HISTORY.search(said):
+    passing = code is None or code in (408, 409, 425, 429) or code >= 500
+    if advice == "true" or (passing and advice != "false"):
+        return "rate_limit" if code in (429, 529) else "transient"
+    if passing or _HISTORY.search(said):
         return "rejected"
-    named = (re.search(rf"\b{re.escape(name.lower())}\b", said) for name in parameters if name != "model")
-    if _PARAMETER.search(said) or (status != 404 and any(named)):
+    named = (re.search(rf"\b{re.escape(name.lower())}\b", said) for name in sent if name != "model")
+    if _PARAMETER.search(said) or (code != 404 and any(named)):
         return "parameter"
-    return "model" if status in (404, 405) or _MODEL.search(said) else "rejected"
+    return "model" if code in (404, 405) or _MODEL.search(said) else "rejected"
 
 
-def _status_within(error: Json, said: str) -> int:
+def _named_fault(code: int | None, said: str, sent: Mapping[str, Json]) -> Fault | None:
+    if _MONEY.search(said):
+        return "money"
+    if code == 429:
+        return None
+    if _KEY.search(said):
+        return "key"
+    if window := _WINDOW.search(said):
+        # A cap that leaves no room for any prompt is the user's setting, however the server words it.
+        cap = sent.get("max_tokens") or sent.get("max_completion_tokens") or 0
+        return "parameter" if cap >= int(window[1]) else "overflow"
+    if _OVERFLOW.search(said):
+        return "overflow"
+    return "moderation" if _MODERATION.search(said) and (code or 0) < 500 else None
+
+
+def _status_within(error: Json, said: str) -> int | None:
     """The status that an error inside a 200 stands for."""
     for code in (dig(error, "code"), dig(error, "status"), dig(error, "status_code")):
         if re.fullmatch(r"[45][0-9][0-9]", str(code)):
             return int(code)
-    return next((status for name, status in _NAMED_STATUS.items() if name in said), 500)
+    return next((status for name, status in _NAMED_STATUS.items() if name in said), None)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

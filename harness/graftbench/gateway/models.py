@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from graftbench.briefs.schema import Settings
 from graftbench.canonical import Json
@@ -104,27 +104,43 @@ class Entry(Options):
     model: str | None = Field(default=None, min_length=1)
     """What this name stands for; by default, itself."""
     route: Literal["httpx", "litellm"] | None = None
-    base_url: str | None = None
     key_env: str | None = None
     """The name of the environment variable that holds the key."""
+    base_url: str | None = None
+
+    @field_validator("key_env")
+    @classmethod
+    def _a_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("give the name of a variable in capitals, such as MY_API_KEY, and never a key")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _an_address(cls, url: str | None, entry: ValidationInfo) -> str | None:
+        return url and _checked_url(url, entry.data.get("key_env"))
 
     @model_validator(mode="before")
     @classmethod
     def _alias(cls, data: Json) -> Json:
+        if isinstance(data, dict) and any(map(SECRET_NAME.search, data)):
+            raise ValueError("a key does not belong in this file; name its variable with key_env")
         return {"model": data} if isinstance(data, str) else data or {}
 
 
 class ModelsFile(Strict):
-    format: int = Field(default=1, ge=1)
+    format: Literal[1] = 1
     defaults: Options = Options()
     models: dict[str, Entry] = Field(default_factory=dict)
 
-    @field_validator("format")
+    @model_validator(mode="before")
     @classmethod
-    def _known(cls, version: int) -> int:
-        if version > 1:
+    def _readable(cls, data: Json) -> Json:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        if isinstance(version := data.get("format"), int) and version > 1:
             raise ValueError(f"format {version} is newer than this graftbench reads; upgrade graftbench")
-        return version
+        return {key: value for key, value in data.items() if value is not None}
 
 
 class Model(Options):
@@ -150,28 +166,24 @@ class Model(Options):
 
 def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, settings: Settings) -> Model:
     path = lab_root / "models.yaml"
-    document = read_yaml(path) if path.exists() else None
-    declared = document.validated(ModelsFile) if document and document.data else ModelsFile()
+    declared = read_yaml(path).validated(ModelsFile) if path.exists() else ModelsFile()
     entry = declared.models.get(name, Entry())
     fields = merge(settings.model_dump(), declared.defaults.model_dump(exclude_unset=True))
     fields = merge(fields, entry.model_dump(exclude_unset=True, include=set(Options.model_fields)))
     target = entry.model or name
     prefix, slash, rest = target.partition("/")
-    where = f'models.yaml: "{name}"'
-    if entry.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", entry.key_env):
-        raise InputError(
-            f"{where}: key_env takes the name of a variable, such as MY_API_KEY, and never a key."
-        )
-    url = _checked_url(entry.base_url, f"{where}: base_url", entry.key_env) if entry.base_url else None
-    key_env, listed_as = entry.key_env, None
+    url, key_env, listed_as = entry.base_url or None, entry.key_env, None
     route: str = entry.route or "httpx"
 
     if base_url is not None:
-        given = _checked_url(base_url, "--base-url", BASE_URL_KEY)
+        try:
+            given = _checked_url(base_url, BASE_URL_KEY)
+        except ValueError as error:
+            raise InputError(f"--base-url: {error}.") from None
         # A key goes only to the endpoint that it was declared with.
         url, key_env = given, (key_env if given == url else None) or BASE_URL_KEY
     elif target == READER and url is None:
-        route, fields["price"] = "reader", fields.get("price") or Price(input=0)
+        route, fields["price"] = "reader", fields.get("price") or Price(input=0, output=0)
     elif rest and prefix in GATEWAYS and route == "httpx":
         gateway, target = GATEWAYS[prefix], rest
         fields["extra_body"] = merge(gateway.extra_body, fields.get("extra_body", {}))
@@ -186,7 +198,7 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     if listed_as and fields.get("price") is None:
         fields["price"] = listed_price(listed_as, fields.get("prompt_cache"))
     if route == "litellm" and prefix == "anthropic" and fields["max_tokens"] is None:
-        raise InputError(f"{where} needs max_tokens: Anthropic requires a cap, and litellm would choose one.")
+        raise InputError(f"{name} needs max_tokens: Anthropic requires a cap, and litellm would choose one.")
     return Model.model_validate(
         fields | {"name": name, "id": target, "route": route, "base_url": url, "key_env": key_env}
     )
@@ -221,7 +233,7 @@ def _nowhere(name: str, known: list[str]) -> str:
     )
 
 
-def _checked_url(url: str, where: str, key_env: str | None) -> str:
+def _checked_url(url: str, key_env: str | None) -> str:
     """The URL is never quoted in an error, since what is wrong with it may be a key."""
     try:
         parts = urlsplit(url.strip())
@@ -229,16 +241,16 @@ def _checked_url(url: str, where: str, key_env: str | None) -> str:
     except ValueError:
         sound = False
     if not sound or not re.fullmatch(r"[!-~]+", url.strip()):
-        raise InputError(f"{where} is not an HTTP address; write it like http://localhost:8000/v1.")
+        raise ValueError("this is not an HTTP address; write it like http://localhost:8000/v1")
     key = os.environ.get(key_env or BASE_URL_KEY, "").strip()
     if (
         "@" in parts.netloc
         or any(SECRET_NAME.search(field) for field, _ in parse_qsl(parts.query))
         or (len(key) >= SHORTEST_KEY and key in url)
     ):
-        raise InputError(
-            f"{where} holds a key or password, which would be stored with the run; "
-            f"take it out and set {key_env or 'the variable that key_env names'} instead."
+        raise ValueError(
+            "the address holds a key or password, which would be stored with the run; "
+            f"take it out and set {key_env or 'the variable that key_env names'} instead"
         )
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return parts._replace(path=path, fragment="").geturl()

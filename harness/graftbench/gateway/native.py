@@ -192,7 +192,7 @@ def _locked_litellm() -> Any:
     for switch in _SWITCHED_OFF:
         setattr(litellm, switch, False)
     litellm.suppress_debug_info = True
-    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", category=UserWarning, module="pydantic")  # About its own types.
     # litellm has two kinds of client: the OpenAI SDK's, and its own for every other provider.
     litellm.aclient_session = httpx.AsyncClient(transport=_Tap(), trust_env=False)
     AsyncHTTPHandler.create_client = lambda *_, **__: httpx.AsyncClient(transport=_Tap(), trust_env=False)

@@ -19,7 +19,7 @@ class Price(Strict):
     """US dollars per million tokens."""
 
     input: Dollars
-    output: Dollars = 0
+    output: Dollars
     cache_read: Dollars | None = None
     """By default, the price of input; so too for `cache_write`."""
     cache_write: Dollars | None = None
@@ -49,6 +49,7 @@ def listed_price(name: str, prompt_cache: str | None) -> Price | None:
         row = table[bare]
     if row is None or "input_cost_per_token" not in row:
         return None
+    row = {"output_cost_per_token": 0} | row  # An embedding has none.
     columns = {
         "input": "input_cost_per_token",
         "output": "output_cost_per_token",

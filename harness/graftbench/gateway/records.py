@@ -70,7 +70,8 @@ class Attempt:
     @classmethod
     def from_data(cls, data: dict[str, Json]) -> Self:
         known = {name: data[name] for name in _ATTEMPT if name in data}
-        return cls(**known | {"usage": Usage(*(data.get("usage", {}).get(name) for name in _USAGE))})
+        known["usage"] = Usage(*map(data.get("usage", {}).get, _USAGE))
+        return cls(**known)
 
 
 _ATTEMPT = tuple(declared.name for declared in fields(Attempt))

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable
+from copy import deepcopy
+from io import StringIO
 
 import httpx
 from httpx_sse import EventSource
@@ -51,7 +53,8 @@ def join(events: list[Json]) -> dict[str, Json]:
         if isinstance(call, dict):
             call.pop("index", None)
     # Written and read, so that a surrogate pair split between chunks is one character, as in the journal.
-    joined: dict[str, Json] = json.loads(json.dumps(body | {"choices": [{"message": message} | choice]}))
+    body["choices"] = [{"message": message} | choice]
+    joined: dict[str, Json] = json.loads(json.dumps(body, default=StringIO.getvalue))
     return joined
 
 
@@ -68,17 +71,25 @@ def _extend(whole: dict[str, Json], delta: dict[str, Json]) -> None:
                 _place(held, item, _call_for if name == "tool_calls" else _part_for)
         elif isinstance(piece, dict) and isinstance(held, dict):
             _extend(held, piece)
-        elif isinstance(piece, str) and isinstance(held, str):
-            whole[name] = (piece or held) if name in _WHOLE else held + piece
-        else:
-            whole[name] = piece
+        elif not isinstance(piece, str) or not isinstance(held, str | StringIO):
+            whole[name] = deepcopy(piece)
+        elif piece:
+            whole[name] = piece if name in _WHOLE else _appended(held, piece)
+
+
+def _appended(text: str | StringIO, piece: str) -> StringIO:
+    """Adding to a str would copy all of a long reply for each token."""
+    if isinstance(text, str):
+        return _appended(StringIO(newline=""), text + piece)
+    text.write(piece)
+    return text
 
 
 def _place(items: list[Json], piece: Json, find: Callable[[list[Json], dict[str, Json]], Json]) -> None:
     if isinstance(piece, dict) and isinstance(held := find(items, piece), dict):
         _extend(held, piece)
     else:
-        items.append(piece)
+        items.append(deepcopy(piece))
 
 
 def _call_for(calls: list[Json], piece: dict[str, Json]) -> Json:

@@ -1,0 +1,100 @@
+import asyncio
+import json
+import socket
+from dataclasses import dataclass
+
+import pytest
+
+from graftbench.briefs.schema import Settings
+from graftbench.chat import Reply, Request, system, user
+from graftbench.errors import Unfinished
+from graftbench.gateway.client import Gateway
+from graftbench.gateway.models import resolve_model
+from graftbench.gateway.records import Attempt, reply_of
+
+KEY = "sk-test/0123456789abcdef"
+HELLO = Request("editor", (system("Be brief."), user("Hello.")))
+TOOLS = (
+    {
+        "type": "function",
+        "function": {
+            "name": "find",
+            "description": "Find.",
+            "parameters": {"type": "object", "properties": {}},
+        },
+    },
+)
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A look-up of any other host fails before a packet leaves, and fails the test."""
+    strays, look_up = [], socket.getaddrinfo
+
+    def guarded(host, *arguments, **options):
+        if host not in ("127.0.0.1", b"127.0.0.1"):
+            strays.append(host)
+            raise socket.gaierror("tests stay on loopback")
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    monkeypatch.delenv("GRAFTBENCH_API_KEY", raising=False)
+    yield
+    assert not strays
+
+
+@pytest.fixture
+def model_at(tmp_path):
+    """The model that this entry of models.yaml declares."""
+
+    def resolve(url, **entry):
+        declared = {"defaults": {"retry": {"first_wait": 0.001}}, "models": {"m": {"base_url": url, **entry}}}
+        (tmp_path / "models.yaml").write_text(json.dumps(declared))
+        return resolve_model("m", lab_root=tmp_path, settings=Settings())
+
+    return resolve
+
+
+@dataclass
+class Called:
+    attempts: list
+    reply: Reply | None = None
+    failure: Unfinished | None = None
+
+    @property
+    def faults(self):
+        return [attempt.fault for attempt in self.attempts]
+
+    @property
+    def stored(self):
+        return json.dumps([attempt.to_data() for attempt in self.attempts], allow_nan=False)
+
+
+async def call_through(gateway, model, request=HELLO, admit=lambda: None):
+    called = Called([])
+
+    async def record(attempt):
+        called.attempts.append(attempt)
+
+    try:
+        called.reply = await gateway.call(model, request, record, admit)
+    except Unfinished as failure:
+        called.failure = failure
+    # Whatever happened can be stored as strict JSON, and what is stored gives the same reply.
+    restored = [Attempt.from_data(data) for data in json.loads(called.stored)]
+    assert restored == called.attempts
+    assert called.reply is None or reply_of(restored[-1]) == called.reply
+    return called
+
+
+def calls(model, *requests, together=False):
+    async def run():
+        async with Gateway(len(requests)) as gateway:
+            pending = [call_through(gateway, model, request) for request in requests]
+            return await asyncio.gather(*pending) if together else [await each for each in pending]
+
+    return asyncio.run(run())
+
+
+def call(model, request=HELLO):
+    return calls(model, request)[0]
