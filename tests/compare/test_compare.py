@@ -45,6 +45,8 @@ SAVED = {
     "decomposed accent": table().replace("tâche-0,A", "ta\u0302che-0,A"),
     "markdown": table("| task | arm | success |\n|---|---|---|", "| {} | {} | {} |"),
     "json lines": "\n\n".join(json.dumps(row | {"cost": float("nan")}) for row in OBJECTS),
+    "scientific": table(words=["0.00E+00", "1E+00"]),
+    "fenced": "```jsonl\n" + "\n".join(map(json.dumps, OBJECTS)) + "\n```",
     "json list": json.dumps(OBJECTS, indent=1),
 }
 
@@ -85,6 +87,7 @@ def test_where_takes_any_value_of_a_column_and_reaches_nested_ones(compare):
         (table(), ["--pair-by", "task,arm"], ["--pair-by cannot"]),
         (table(), ["--margin", "nan"], ["between 0 and 100"]),
         ("", [], ["no rows"]),
+        ("#" * 100, [], ["no rows"]),
         ('{"task": 1}\n{"task": \n', [], ["line 2"]),
         ('{"task": 1}\n[1]\n', [], ["line 2", "not an object"]),
         pytest.param('{"task": ' + "[" * 100_000, [], ["nested too deeply"], id="deep"),

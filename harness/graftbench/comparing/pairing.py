@@ -1,6 +1,7 @@
 """From the rows of a table to pairs, and from pairs to verdicts."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +23,7 @@ _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(_FAILED.split(), False),
     **dict.fromkeys(["", *_ABSENT.split()]),
 }
-_ZERO_OR_ONE = re.compile(r"'?\+?0*([01])(?:[.,]0*)?")
+_ZERO_OR_ONE = re.compile(r"'?\+?0*([01])(?:[.,]0*)?(?:[eE][+-]?0+)?")
 _REPEAT_COLUMNS = ("repeat", "epoch")
 
 
@@ -168,7 +169,7 @@ def _pair_up(table: Table, rows: Sequence[Row], question: Question) -> _Results:
 
 def _success(table: Table, row: Row, column: int) -> bool | None:
     text = row.at(column)
-    if number := _ZERO_OR_ONE.fullmatch(text):
+    if number := _ZERO_OR_ONE.fullmatch(unicodedata.normalize("NFKC", text)):
         return number[1] == "1"
     if text.casefold() not in _WORDS:
         raise InputError(

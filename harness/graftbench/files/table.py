@@ -22,7 +22,7 @@ MAX_TITLE_LINES = 50
 MAX_KEY_DEPTH = 4
 
 _SEPARATORS = ",\t;|"
-_JSON = re.compile(r'\s*(?:(?://|#).*\s*)*(?:(\[)\s*)?\{\s*["}]')
+_JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?\{\s*+["}]')
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
 
 
@@ -134,7 +134,7 @@ def _records(path: Path, body: str, separator: str, skipped: int, quoted: bool =
 def _json_lines(path: Path, text: str) -> Iterator[tuple[str, Json]]:
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip("\ufeff\x1a \t").removesuffix(",")
-        if line and not line.startswith(("#", "//")):
+        if line and not line.startswith(("#", "//", "```")):
             yield f"line {number}", _parse(path, line, number - 1, "write one JSON object on each line")
 
 
