@@ -45,7 +45,7 @@ _ASIDES = (
     r"|,? at any depth|,? (?:and )?not counting that node itself| entirely| that you added"
 )
 _QUALIFIER = (
-    r",? \(?(?:(?:with (?:the )?id|whose id is|id) {literal:id}|(?:named|called) {literal:name}"
+    r" \(?(?:(?:with (?:the )?id|whose id is|id) {literal:id}|(?:named|called) {literal:name}"
     r"|(?:whose|with) {key} (?:is|=) {literal:having})\)?"
 )
 _NOT_A_TYPE = r"(?!(?:to|as|and|of|in|so|is|has|have|before|after|named|with|whose|child)\b(?!-))"
@@ -145,7 +145,7 @@ class Text:
             rf"\bthe (?P<root>root )?{{type}}(?: node)?(?P<qualifiers>(?:{qualifier})+)",
             rf"\bthe (?P<root>root)\b(?: {_NOT_A_TYPE}{{type}})?(?: node)?",
             r"\b(?:that(?: same)?|the same) (?P<last>node)\b",
-            rf"\b(?:the (?!attribute|value|name|key|id){_NOT_A_TYPE}{{type}}|node) "
+            rf"\b(?:the (?!(?:attribute|value|name|key|id) ){_NOT_A_TYPE}{{type}}|node) "
             r"(?P<label>⟦\d+⟧|[a-z]+\d+\b)(?! attribute)",
             rf"\bthe {{ordinal}} {_NOT_A_TYPE}{{type}}(?: node)? {_INSIDE} {{node}}",
         ):
