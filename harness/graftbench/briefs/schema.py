@@ -92,6 +92,13 @@ class Brief(AnalysisPlan):
     sections: dict[str, Section] = Field(min_length=1)
     judging: Judging | None = None
 
+    @property
+    def sizes(self) -> tuple[str, ...]:
+        """The names that --size takes."""
+        return tuple(
+            dict.fromkeys(name for section in self.sections.values() for name in section.corpus.sizes)
+        )
+
     def conditions(self) -> list[Condition]:
         found = []
         for name, section in self.sections.items():

@@ -66,11 +66,14 @@ class Document:
         return "".join(parts).removeprefix(".") or "the file"
 
     @overload
-    def validated(self, shape: type[T]) -> T: ...
+    def validated(self, shape: type[T], also: tuple[str, ...] = ()) -> T: ...
     @overload
-    def validated(self, shape: object) -> Any: ...
-    def validated(self, shape: Any) -> Any:
-        """The data as a pydantic model or any other type. Raises InputError on the most telling fault."""
+    def validated(self, shape: object, also: tuple[str, ...] = ()) -> Any: ...
+    def validated(self, shape: Any, also: tuple[str, ...] = ()) -> Any:
+        """The data as a pydantic model or any other type. Raises InputError on the most telling fault.
+
+        `also` are keys that the caller has already taken out, and that a misspelt one may have meant.
+        """
         adapter: TypeAdapter[Any] = TypeAdapter(shape)
         document = self
         while True:
@@ -82,7 +85,7 @@ class Document:
             if mended.data is document.data:
                 # A misspelt key also makes the right one missing, and the deepest fault is the most exact.
                 fault = max(faults, key=lambda f: (f["type"] == "extra_forbidden", document._depth(f)))
-                raise document._explain(fault, adapter)
+                raise document._explain(fault, adapter, also)
             document = mended
 
     def _as_meant(self, faults: list[ErrorDetails]) -> "Document":
@@ -109,12 +112,13 @@ class Document:
     def _depth(self, fault: ErrorDetails) -> int:
         return len(self._locate(fault).place)
 
-    def _explain(self, fault: ErrorDetails, adapter: TypeAdapter[Any]) -> InputError:
+    def _explain(self, fault: ErrorDetails, adapter: TypeAdapter[Any], also: tuple[str, ...]) -> InputError:
         part, kind, given = self._locate(fault), fault["type"], fault["input"]
         key = str(fault["loc"][-1]) if fault["loc"] else ""
         if kind == "extra_forbidden":
             parent = Document(None, self.origin, part.place[:-1])
             known = _keys_at(adapter.json_schema(), part.place[len(self.place) : -1])
+            known += also if parent.place == self.place else ()
             advice = "put a space after the colon." if ":" in key else suggest(key, known)
             return part.error(f'{parent.name} has an unknown key "{key}"; {advice}')
         if kind == "missing":

@@ -64,6 +64,16 @@ class Lab:
         }
         raise BadName(f'there is no {kind} "{name}" in {folder}/; {suggest(name, sorted(known))}')
 
+    def find_path(self, name: str) -> Found:
+        """A file or folder of data, named from the root of this lab or else of the bundled one."""
+        for lab in self.with_bundled:
+            if (path := lab.inside(name)).exists() and path != lab.root:
+                return Found(lab, path.relative_to(lab.root).as_posix())
+        folder = max(self.inside(name).parent, self.root)
+        beside = [p.relative_to(self.root).as_posix() for p in folder.glob("[!.]*")]
+        advice = suggest(name, sorted(beside)) if beside else "give its path from the lab's folder."
+        raise BadName(f'the lab has no "{name}"; {advice}')
+
 
 BUNDLED = Lab(bundled.ROOT)
 

@@ -1,0 +1,168 @@
+"""From a brief's file to a study that is ready to run. Whatever can be refused is refused here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from graftbench.arms.prompting import check_prompts, prompt_paths
+from graftbench.briefs.front import front_matter, resolve, section_in, shared_arms
+from graftbench.briefs.generation import Workshop, typed_at
+from graftbench.briefs.names import find_brief, name_of
+from graftbench.briefs.references import plan_problems
+from graftbench.briefs.schema import Brief
+from graftbench.briefs.study import Study
+from graftbench.briefs.tags import check_tags
+from graftbench.corpusfile import read_corpus
+from graftbench.errors import InputError, suggest
+from graftbench.files.document import Document
+from graftbench.files.text import MEGABYTE, read_text, shown
+from graftbench.judging import JUDGE_PROMPTS, Probe, judge_requests
+from graftbench.lab import Grader, Lab, load_grader
+from graftbench.lab.code import Code
+from graftbench.lab.grammars import find_grammar, read_grammar
+from graftbench.lab.places import Found
+from graftbench.prompts import Prompts
+from graftbench.taskfile import check_task
+from graftbench.tasks import Task
+
+MAX_BYTES = MEGABYTE
+"""Of a brief, and of a prompt."""
+
+_CLAIM = re.compile(r'(table|comparison) ([0-9]+) |(gate|hypothesis) "([^"]*)" ')
+
+
+@dataclass(frozen=True)
+class Loaded:
+    study: Study
+    lab: Lab
+    """Where the brief lives."""
+    path: Path
+    graders: dict[str, Grader]
+    """By section."""
+    generators: Mapping[str, Code]
+    """By the name that the brief gives."""
+    files: frozenset[Found]
+    """Everything that was read, in this lab and the bundled one."""
+
+    def broken_invariants(self) -> Iterator[str]:
+        """What no task should do, by the rules of all tasks and by those of its generator."""
+        grammar = self.study.grammar
+        for name, tasks in self.study.tasks.items():
+            code = self.generators.get(self.study.brief.sections[name].corpus.generator or "")
+            for task in tasks:
+                problems = check_task(task, grammar)
+                if code and hasattr(code.module, "check") and not problems:
+                    with code.blamed():
+                        problems += code.module.check(task, grammar)
+                yield from (f"task {task.id}: {problem}" for problem in problems)
+
+
+def load_study(
+    name_or_path: str | Path, *, size: str | None = None, corpus: Mapping[str | None, Path] | None = None
+) -> Loaded:
+    """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's."""
+    file = find_brief(name_or_path)
+    lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
+    document = front_matter(text, shown(file.path))
+    book = shared_arms(lab, document)
+    brief = resolve(document, book)
+    _check_choices(name, brief, size, corpus or {})
+
+    with typed_at(document.at("grammar")):
+        grammar_file = find_grammar(lab, brief.grammar)
+    workshop = Workshop(lab, read_grammar(grammar_file.path))
+    graders = _graders(lab, brief, document)
+    tasks = _tasks(workshop, brief, document, size, corpus or {})
+    # A file of someone else's tasks need not carry every tag that the brief names.
+    _check_plan(brief, None if corpus else tasks, document)
+    if not corpus:
+        check_tags(brief, tasks, document)
+
+    prompts = _prompt_files(lab, brief, tasks, document)
+    sources = {path: read_text(found.path, MAX_BYTES) for path, found in prompts.items()}
+    study = Study(
+        name, text, brief, workshop.grammar, sources, tasks, size, _probes(workshop, brief, document)
+    )
+    _check_prompts(study)
+    files = {file, grammar_file, *book.files, *workshop.files, *prompts.values()}
+    files.update(*(grader.code.sources for grader in graders.values()))
+    return Loaded(study, lab, file.path, graders, workshop.generators, frozenset(files))
+
+
+def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:
+    if size is not None and size not in brief.sizes:
+        advice = suggest(size, brief.sizes) if brief.sizes else "it has just one, so leave the option out."
+        raise InputError(f'--size: {name} has no size "{size}"; {advice}')
+    for section in corpus:
+        if section is not None and section not in brief.sections:
+            raise InputError(
+                f'--corpus: {name} has no section "{section}"; {suggest(section, brief.sections)}'
+            )
+
+
+def _graders(lab: Lab, brief: Brief, document: Document) -> dict[str, Grader]:
+    by_name: dict[str, Grader] = {}
+    for name, section in brief.sections.items():
+        if section.grader not in by_name:
+            with typed_at(section_in(document, name).at("grader")):
+                by_name[section.grader] = load_grader(lab, section.grader)
+    return {name: by_name[section.grader] for name, section in brief.sections.items()}
+
+
+def _tasks(
+    workshop: Workshop, brief: Brief, document: Document, size: str | None, files: Mapping[str | None, Path]
+) -> dict[str, tuple[Task, ...]]:
+    tasks = {}
+    for name, section in brief.sections.items():
+        if file := files.get(name, files.get(None)):
+            tasks[name] = tuple(read_corpus(file, workshop.grammar, name))
+        else:
+            tasks[name] = workshop.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))
+    return tasks
+
+
+def _check_plan(brief: Brief, tasks: Mapping[str, tuple[Task, ...]] | None, document: Document) -> None:
+    for sentence in plan_problems(brief, tasks):
+        place = document.at("gates")
+        if about := _CLAIM.match(sentence):
+            key = "hypotheses" if about[3] == "hypothesis" else f"{about[1] or about[3]}s"
+            place = document.at(key, int(about[2]) - 1 if about[2] else about[4])
+        raise place.error(sentence)
+
+
+def _prompt_files(
+    lab: Lab, brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document: Document
+) -> dict[str, Found]:
+    users = {path: document.at("judging") for path in JUDGE_PROMPTS if brief.judging}
+    for condition in brief.conditions():
+        paths = prompt_paths(condition.arm, tasks[condition.section])
+        users = dict.fromkeys(paths, document.at("arms", condition.label)) | users
+    files = {}
+    for path in sorted(users):
+        with typed_at(users[path]):
+            files[path] = lab.find("prompt", "briefs/prompts", path)
+    return files
+
+
+def _probes(workshop: Workshop, brief: Brief, document: Document) -> tuple[Probe, ...]:
+    if brief.judging is None:
+        return ()
+    seed = next(iter(brief.sections.values())).corpus.seed
+    probes = workshop.probes(brief.judging.calibration, seed, document.at("judging", "calibration"))
+    kinds = [probe.kind for probe in probes]
+    for kind, bar in brief.judging.bars.items():
+        place = document.at("judging", "bars", kind)
+        if kind not in kinds:
+            raise place.error(f'no calibration pair is of the kind "{kind}"; {suggest(kind, kinds)}')
+        if not 0 <= bar <= kinds.count(kind):
+            raise place.error(f'there are {kinds.count(kind)} pairs of the kind "{kind}"; ask for no more.')
+    return probes
+
+
+def _check_prompts(study: Study) -> None:
+    prompts = Prompts(study.prompts)
+    for condition in study.brief.conditions():
+        check_prompts(condition.arm, study.tasks[condition.section], study.grammar, prompts)
+    for probe in study.probes[:1]:
+        judge_requests(probe.pair, "judge", prompts)

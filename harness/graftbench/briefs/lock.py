@@ -1,0 +1,205 @@
+"""The lock beside a brief, and whether what would run now is what it registered."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, ValidationError
+
+from graftbench import __version__
+from graftbench.briefs import git
+from graftbench.briefs.fingerprint import (
+    STORED_KINDS,
+    at_size,
+    changed_keys,
+    fingerprint,
+    in_words,
+    kind_of,
+    stored_fingerprint,
+)
+from graftbench.briefs.load import Loaded, load_study
+from graftbench.briefs.study import Study
+from graftbench.canonical import BadJson, loads
+from graftbench.errors import CheckFailed, InputError
+from graftbench.files.text import MEGABYTE, decode, read_text, shown, write_text
+from graftbench.lab.places import Found, Lab
+from graftbench.schema import Strict
+
+FORMAT = 1
+MAX_BYTES = 16 * MEGABYTE
+
+
+class Registered(Strict):
+    registered: AwareDatetime
+    """By the clock of the machine that registered it."""
+    graftbench: str
+    had_data: bool
+    """Whether the lab's runs/ already held a model's replies to this brief."""
+    hashes: dict[str, str]
+
+
+class Amendment(Strict):
+    amended: AwareDatetime
+    reason: str
+    had_data: bool
+    changes: tuple[str, ...]
+    earlier: Registered
+    """The registration that this one replaced."""
+
+
+class Lock(Registered):
+    """The registration in force, and every earlier one."""
+
+    format: Literal[1]
+    brief: str
+    amendments: tuple[Amendment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Registration:
+    lock: Lock | None
+    fingerprint: dict[str, str]
+    """Of what would run now."""
+    differences: list[str]
+    """Clauses such as `the grammar changed`. Empty if the brief is registered and committed unchanged."""
+    commit: str | None
+    """The commit that last changed the lock."""
+    advice: str = ""
+    """What would end the differences, as a clause."""
+
+
+def lock_path(brief: Path) -> Path:
+    return brief.with_suffix(".lock")
+
+
+def read_lock(brief: Path) -> Lock | None:
+    path = lock_path(brief)
+    if not path.exists():
+        return None
+    try:
+        data = loads(read_text(path, MAX_BYTES))
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(
+                f"{shown(path)} has format {version}, and this graftbench reads {FORMAT}; upgrade graftbench."
+            )
+        return Lock.model_validate(data)
+    except (BadJson, ValidationError):
+        raise CheckFailed(
+            f"{shown(path)} is not a lock as register writes it; restore it from git."
+        ) from None
+
+
+def registration(loaded: Loaded) -> Registration:
+    lock, hashes, name = read_lock(loaded.path), fingerprint(loaded), loaded.study.name
+    if lock is None:
+        advice = f'run "graftbench register {name}" and commit the lab'
+        return Registration(None, hashes, ["it is not registered"], None, advice)
+    lock_file = Found(loaded.lab, lock_path(loaded.path).relative_to(loaded.lab.root).as_posix())
+    commit = git.last_commit(loaded.lab.root, lock_file.name) if _in_own_repository(loaded.lab) else None
+    registered = at_size(lock.hashes, loaded.study.size)
+    if changes := _changes(registered, hashes):
+        return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded, lock))
+    pending = uncommitted(loaded.lab, loaded.path, {lock_file, *loaded.files})
+    return Registration(lock, hashes, pending, commit, "commit the lab with git" if pending else "")
+
+
+def stored_differences(study: Study, lock: Lock) -> list[str]:
+    """How a run's stored study departs from a lock."""
+    registered = {
+        key: h for key, h in at_size(lock.hashes, study.size).items() if kind_of(key) in STORED_KINDS
+    }
+    return _changes(registered, stored_fingerprint(study))
+
+
+def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
+    """What git lacks of these files of the lab. Line ends do not count."""
+    if not _in_own_repository(lab):
+        return []
+    names = sorted(file.name for file in files if file.lab == lab)
+    contents = git.committed(lab.root, names)
+    # A brief that someone adds to a clone of graftbench is theirs, and is not committed by being there.
+    if lab.origin == "bundled" and (contents is None or contents[brief.relative_to(lab.root).as_posix()]):
+        return []
+    if contents is None:
+        return ["the lab is not in a git repository (or git is not installed)"]
+    pending = [name for name in names if not _same(lab.root / name, contents.get(name))]
+    listed = ", ".join(pending[:4]) + (f" and {len(pending) - 4} more" if len(pending) > 4 else "")
+    return [f"{listed} {'is' if len(pending) == 1 else 'are'} not committed"] if pending else []
+
+
+def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
+    """Write the lock of every size, unless it is already true. Returns it, and whether it is new."""
+    name, earlier, hashes = loaded.study.name, read_lock(loaded.path), dict[str, str]()
+    if reason is not None and earlier is None:
+        raise InputError(f"{name} is not registered yet, so there is nothing to amend; leave out --amend.")
+    if reason is not None and not reason.strip():
+        raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
+    for sized in _every_size(loaded):
+        for problem in sized.broken_invariants():
+            raise CheckFailed(f"{name} cannot be registered, because of {problem.removesuffix('.')}.")
+        hashes |= fingerprint(sized)
+    now, amendments = datetime.now(UTC).replace(microsecond=0), tuple[Amendment, ...]()
+    if earlier is not None:
+        changes = tuple(_changes(earlier.hashes, hashes))
+        if not changes:
+            return earlier, False
+        if reason is None:
+            raise CheckFailed(
+                f"{name} is already registered, and since then {', '.join(changes)}; "
+                f"{_how_to_go_on(loaded, earlier)}."
+            )
+        kept = Registered(**{key: getattr(earlier, key) for key in Registered.model_fields})
+        amendment = Amendment(
+            amended=now, reason=reason.strip(), had_data=had_data, changes=changes, earlier=kept
+        )
+        amendments = (*earlier.amendments, amendment)
+    lock = Lock(
+        format=1,
+        brief=name,
+        registered=now,
+        graftbench=__version__,
+        had_data=had_data,
+        hashes=hashes,
+        amendments=amendments,
+    )
+    data = {"format": FORMAT, "brief": name} | lock.declared()
+    write_text(lock_path(loaded.path), json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    return lock, True
+
+
+def _every_size(loaded: Loaded) -> Iterator[Loaded]:
+    for size in (None, *loaded.study.brief.sizes):
+        yield loaded if size == loaded.study.size else load_study(loaded.path, size=size)
+
+
+def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    return [in_words(key, before, after) for key in changed_keys(before, after)]
+
+
+def _how_to_go_on(loaded: Loaded, lock: Lock) -> str:
+    amend = f'"graftbench register {loaded.study.name} --amend REASON"'
+    if lock.graftbench == __version__:
+        return f"undo that, or record it with {amend}"
+    return (
+        f"it was registered with graftbench {lock.graftbench}, and the bundled graders, prompts and "
+        f"generators of {__version__} may differ, so install {lock.graftbench}, "
+        f"or record the change with {amend}"
+    )
+
+
+def _in_own_repository(lab: Lab) -> bool:
+    """An installed package may lie inside anyone's repository, which says nothing about it."""
+    return lab.origin == "lab" or (lab.root / ".git").exists()
+
+
+def _same(path: Path, committed: bytes | None) -> bool:
+    if committed is None:
+        return False
+    try:
+        return path.is_symlink() or decode(committed, "") == read_text(path)
+    except InputError:
+        return False
