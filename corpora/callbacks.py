@@ -15,6 +15,7 @@ from .values import Values
 _CODENAMES = ("bolero-3", "comet-8", "fjord-2", "gecko-7", "kumquat-5", "nimbus-9", "quokka-4", "tango-6")
 
 
+_VALUE_TYPES: dict[type, str] = {str: "string", bool: "boolean", int: "number", float: "number"}
 _RULE_OPENING = wording.RULE_NOTE.partition("{key}")[0]
 
 
@@ -97,10 +98,12 @@ def _problems(step: Step, before: Node, memo: Mapping[str, str]) -> Iterator[str
 
 def _rule(rule: Json, grammar: Grammar) -> Rule:
     match rule:
-        case [str(type), str(key), value] if type in grammar.types and key in grammar.types[type].attributes:
-            return Rule(type, key, value)
+        case [str(type), str(key), value] if type in grammar.types:
+            attribute = grammar.types[type].attributes.get(key)
+            if attribute and attribute.type in ("json", _VALUE_TYPES.get(value.__class__)):
+                return Rule(type, key, value)
     raise ValueError(
-        f'"rule" must be [a node type of this grammar, one of its attributes, a value], not {compact(rule)}'
+        f'"rule" must be [a node type of this grammar, one of its attributes, a value for it], not {compact(rule)}'
     )
 
 
@@ -139,7 +142,7 @@ class _Session:
         return draft.session()
 
     def _ordinary(self, kind: str) -> None:
-        """Adds no node that the rule covers, and leaves the rule's attribute alone: it must need no memory."""
+        """It must need no memory, so it adds no node that the rule covers, nor undoes the rule."""
         draft, rule = self.draft, self.rule
         inserting = kind == "insert-node"
         edit = draft.insertion(kinds=lambda type: type != rule.type) if inserting else draft.edit(kind)

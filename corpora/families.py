@@ -54,7 +54,7 @@ def _cycle() -> list[tuple[str, str]]:
 def _transformation(draft: Draft, turn: int) -> Task:
     edit = draft.some_edit(KINDS[turn % len(KINDS)])
     draft.add(standalone(draft.rng, edit) if isinstance(edit, Insert) else edit)
-    return draft.task("transformation")
+    return draft.task("transformation", ids="true")
 
 
 def _construction(draft: Draft, turn: int) -> Task:

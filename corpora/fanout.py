@@ -1,6 +1,6 @@
 """One instruction that edits every node of a type inside a container (studies Q and R).
 
-The number of targets and the depth of the deepest are crossed, so that neither stands in for the other.
+However many the targets, the deepest lies two levels down, so that their number does not stand in for depth.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from .options import LARGE, strata
 from .values import Values
 
 _BINS = ("2-3", "4-6", "7+")
-_REACHES = (2, 3)
+_REACH = 2
 _MOST_TARGETS = 32
 
 
@@ -40,9 +40,8 @@ def generate(source: Source, *, count: int = 45, buckets: Sequence[str] = LARGE)
     turns = {name: place for place, name in enumerate(dict.fromkeys(names))}
     tasks = []
     for index, bucket in enumerate(names):
-        reach = _REACHES[index // 9 % len(_REACHES)]
         draft = Draft(source, values, "fanout", index, bucket)
-        tasks.append(_task(draft, _BINS[turns[bucket] % len(_BINS)], reach, removing=index % 2 == 1))
+        tasks.append(_task(draft, _BINS[turns[bucket] % len(_BINS)], removing=index % 2 == 1))
         turns[bucket] += 1
     return tasks
 
@@ -73,11 +72,11 @@ def _fans(container: Node) -> list[Fan]:
     return [Fan(container, [n for n, _ in hits], max(level for _, level in hits)) for hits in found.values()]
 
 
-def _task(draft: Draft, bin: str, reach: int, removing: bool) -> Task:
-    def distance(fan: Fan) -> tuple[bool, bool, bool, bool]:
+def _task(draft: Draft, bin: str, removing: bool) -> Task:
+    def distance(fan: Fan) -> tuple[bool, bool, int]:
         """From what the design wants. A lab's documents may hold nothing closer."""
         settable = removing or draft.keys(fan.targets[0])
-        return fan.tags["targets"] != bin, not settable, fan.reach != reach, fan.reach not in _REACHES
+        return fan.tags["targets"] != bin, not settable, abs(fan.reach - _REACH)
 
     containers = (node for node in draft.tree.walk() if node.children)
     fans = [fan for node in containers for fan in _fans(node) if 2 <= len(fan.targets) <= _MOST_TARGETS]

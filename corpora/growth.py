@@ -28,6 +28,9 @@ BUCKETS = {
 _FILLED = 0.83
 """The share of nodes that have a name, and of optional attributes that have a value."""
 
+_SECOND_DRAW = 0.1
+"""The chance to redraw a leaf. The original, keeping only trees that grew, favours containers."""
+
 
 def start_tree(source: Source, values: Values, bucket: str, index: int) -> tuple[Node, str]:
     """The tree of a corpus's task with this index, and its bucket. One seed gives every family the same."""
@@ -102,8 +105,12 @@ class _Shape:
 
     def _sprout(self, parent: _Bud, count: int) -> None:
         types = self.grammar.types
+        allowed = types[parent.type].children
         for _ in range(min(count, self.left)):
-            bud = _Bud(self.rng.choice(types[parent.type].children), parent.level + 1)
+            type = self.rng.choice(allowed)
+            if not types[type].children and self.rng.chance(_SECOND_DRAW):
+                type = self.rng.choice(allowed)
+            bud = _Bud(type, parent.level + 1)
             parent.children.append(bud)
             self.left -= 1
             if types[bud.type].children and bud.level < self.levels:

@@ -1,6 +1,7 @@
 """Questions about a tree, for the reading family."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TypeAlias
 
 from graftbench import Json
@@ -37,7 +38,8 @@ def _child_type(draft: Draft) -> _Asked:
 
 
 def _count_inside(draft: Draft) -> _Asked:
-    for node in draft.shuffled(lambda node: node.children and node is not draft.tree):
+    inner_nodes = draft.shuffled(lambda node: node.children and node is not draft.tree)
+    for node in chain(inner_nodes, draft.shuffled(lambda node: node.children)):
         below = [inner.type for inner in node.walk()][1:]
         type = draft.rng.choice(list(dict.fromkeys([*draft.types[node.type].children, *below])))
         yield wording.say(wording.COUNT_INSIDE, type=type, node=wording.by_id(node)), below.count(type)

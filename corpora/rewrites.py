@@ -45,7 +45,7 @@ def check(task: Task, grammar: Grammar) -> Iterator[str]:
 
 
 def calibration(source: Source) -> Iterator[Probe]:
-    """Pairs whose verdict is known. The labels follow from how each pair is built: they are model-labelled."""
+    """Pairs whose verdict follows from how they are built. Texts and labels are model-made."""
     for kind, count in (("known", 30), ("identity", 10), ("length", 10)):
         for index in range(count):
             rng = Rng(source.seed, "calibration", kind, index)
