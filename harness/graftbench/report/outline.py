@@ -30,12 +30,12 @@ class Outline:
         yield from self._within_a_glance(
             [list(self._table(table)) for table in analysis.tables if table.lines]
         )
-        yield from self._within_a_glance([list(self._contrasts(c)) for c in _by_title(analysis.comparisons)])
-        for contrasts in _by_title(analysis.judged):
+        yield from self._within_a_glance([list(self._contrasts(c)) for c in by_title(analysis.comparisons)])
+        for contrasts in by_title(analysis.judged):
             yield from self._contrasts(contrasts)
         if analysis.judges:
             yield Heading("Judges")
-            yield from (Text(_judge(judge), 1) for judge in analysis.judges)
+            yield from (Text(about_judge(judge), 1) for judge in analysis.judges)
         yield from self._spending()
         yield from self._outcomes()
 
@@ -44,7 +44,7 @@ class Outline:
             if gates := [gate for gate in self.analysis.gates if gate.decides == decides]:
                 yield Heading(title)
                 for gate in gates:
-                    yield from gate_blocks(gate, self._whose, short=self.short)
+                    yield from gate_blocks(gate, self.whose, short=self.short)
 
     def caveats(self) -> Iterator[Block]:
         analysis = self.analysis
@@ -71,10 +71,10 @@ class Outline:
     def _table(self, table: Table) -> Iterator[Block]:
         yield Heading(_labelled(table.title, table.registered))
         rates = table.lines[0].rate is not None
-        figures = ["count", "%", self._level] if rates else ["n", table.measure.stat]
-        published = _Beside(table.lines)
+        figures = ["count", "%", self.level] if rates else ["n", table.measure.stat]
+        published = Beside(table.lines)
         rows = [
-            (self._whose(line.group), [line.group.name, *_figures(line), published.cell(line)])
+            (self.whose(line.group), [line.group.name, *_figures(line), published.cell(line)])
             for line in table.lines
         ]
         yield Sheet(["arm", *figures, "published"], rows).trimmed()
@@ -86,28 +86,28 @@ class Outline:
             yield Text(f"Left out: {left_out}.", 1)
 
     def _contrasts(self, contrasts: Sequence[Contrast]) -> Iterator[Block]:
-        first, published = contrasts[0], _Beside(contrasts)
+        first, published = contrasts[0], Beside(contrasts)
         one_control = len({contrast.against for contrast in contrasts}) == 1
         title = f"Verdicts of {first.judge}" if first.judge else "Paired differences"
         title += f" against {first.against}" if one_control else ""
         yield Heading(_labelled(f"{title} ({first.title})", first.registered))
         rows, notes = [], []
         for contrast in contrasts:
-            found, whose = contrast.found, self._whose(contrast.group)
+            found, whose = contrast.found, self.whose(contrast.group)
             name = contrast.group.name + ("" if one_control else f" vs {contrast.against}")
             b, c = found.first_only, found.second_only
             counts = f"{b}/{c}/{found.n - b - c}" if first.judge else f"{b}-{c} of {found.n}"
             figures = [words.points(found.difference), words.interval(found), words.p_value(found.p)]
             rows.append((whose, [name, counts, *figures, published.cell(contrast)]))
-            if remarks := "; ".join(self._remarks(contrast)):
+            if remarks := "; ".join(self.remarks(contrast)):
                 notes.append(Text(f"{name}{f' on {whose}' if whose else ''}: {remarks}.", 1))
         counted = "won/lost/tied" if first.judge else "won-lost"
-        yield Sheet(["arm", counted, "points", self._level, "p", "published"], rows).trimmed()
+        yield Sheet(["arm", counted, "points", self.level, "p", "published"], rows).trimmed()
         if not first.judge and contrasts[0] is self.analysis.comparisons[0]:
             yield Text("A pair is won if it counts for this arm alone, and lost if for the other alone.", 1)
         yield from (*published.legend(), *notes)
 
-    def _remarks(self, contrast: Contrast) -> Iterator[str]:
+    def remarks(self, contrast: Contrast) -> Iterator[str]:
         found, zeroed = contrast.found, contrast.with_blocked
         if contrast.blocked:
             yield f"{words.counted(contrast.blocked, 'pair')} {'excluded' if contrast.judge else 'blocked'}"
@@ -127,13 +127,13 @@ class Outline:
     def _spending(self) -> Iterator[Block]:
         rows = [
             (
-                self._whose(arm.group),
+                self.whose(arm.group),
                 [
                     arm.group.label,
-                    *(_amount(arm.total[key]) for key in ("input_tokens", "output_tokens")),
+                    *(amount(arm.total[key]) for key in ("input_tokens", "output_tokens")),
                     words.money(arm.total["cost"]),
                     f"{arm.solved_tasks}/{arm.tasks}",
-                    _amount(arm.per_solved_task["tokens"]) if arm.solved_tasks else "-",
+                    amount(arm.per_solved_task["tokens"]) if arm.solved_tasks else "-",
                     words.money(arm.per_solved_task["cost"]) if arm.solved_tasks else "-",
                     "" if self.short else words.number(arm.per_solved_task["seconds"]),
                 ],
@@ -152,21 +152,21 @@ class Outline:
             *(n for n in occurred if n not in OUTCOMES),
         ]
         rows = [
-            (self._whose(arm.group), [arm.group.label, *(f"{len(arm.outcomes.get(n, ())):,}" for n in names)])
+            (self.whose(arm.group), [arm.group.label, *(f"{len(arm.outcomes.get(n, ())):,}" for n in names)])
             for arm in arms
         ]
         yield Heading("Outcomes of all steps")
         yield Sheet(["arm", *names], rows)
 
-    def _whose(self, group: Group) -> str:
+    def whose(self, group: Group) -> str:
         return "" if len(self.analysis.models) == 1 else group.model or "all models"
 
     @property
-    def _level(self) -> str:
+    def level(self) -> str:
         return f"{100 * (1 - self.analysis.alpha):g}% interval"
 
 
-class _Beside:
+class Beside:
     """The published figures of some lines, as one column."""
 
     def __init__(self, lines: Sequence[Line | Contrast]) -> None:
@@ -195,7 +195,7 @@ def _is_own(line: Line | Contrast) -> bool:
     return len(published) == 1 and published[0].is_of(line.group.model or "")
 
 
-def _by_title(contrasts: Iterable[Contrast]) -> list[list[Contrast]]:
+def by_title(contrasts: Iterable[Contrast]) -> list[list[Contrast]]:
     found: dict[object, list[Contrast]] = defaultdict(list)
     for contrast in contrasts:
         found[contrast.title, contrast.registered, contrast.judge].append(contrast)
@@ -208,7 +208,7 @@ def _figures(line: Line) -> list[str]:
     return [f"{line.rate.successes}/{line.n}", words.percent(line.rate.rate), words.rate_interval(line.rate)]
 
 
-def _judge(judge: Judge) -> str:
+def about_judge(judge: Judge) -> str:
     kinds = ", ".join(f"{part.kind} {part.correct}/{part.n} (bar {part.bar})" for part in judge.calibration)
     standing = (
         "passed calibration" if judge.calibrated else "has not passed calibration, so it decides nothing"
@@ -223,7 +223,7 @@ def _judge(judge: Judge) -> str:
         )
     if odd := _left_out(judge.unreadable, "unreadable and scored as ties", judge.forfeits, "forfeited"):
         text += f" Pairs: {odd}."
-    return f"{text} Tokens {_amount(judge.tokens)}, cost {words.money(judge.cost)}."
+    return f"{text} Tokens {amount(judge.tokens)}, cost {words.money(judge.cost)}."
 
 
 def _left_out(first: int, first_kind: str, second: int, second_kind: str) -> str:
@@ -234,7 +234,7 @@ def _labelled(title: str, registered: bool) -> str:
     return title if registered else f"{title}, exploratory"
 
 
-def _amount(tokens: float | None) -> str:
+def amount(tokens: float | None) -> str:
     if tokens is None:
         return "unknown"
     scale, unit = (1e6, "M") if tokens >= 999_950 else (1e3, "k")

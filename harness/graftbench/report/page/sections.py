@@ -8,7 +8,7 @@ from graftbench.analysis import words
 from graftbench.analysis.model import Analysis, ArmSummary, Check, Contrast, Group, Line, Table
 from graftbench.briefs.metrics import OUTCOMES
 from graftbench.report.blocks import Block, Text
-from graftbench.report.outline import Outline, _amount, _Beside, _by_title, _judge
+from graftbench.report.outline import Beside, Outline, about_judge, amount, by_title
 from graftbench.report.page import charts
 from graftbench.report.page.charts import Figure, Point, Series, Style
 from graftbench.report.page.listings import Link, Listings, Numbering, pair_tabs
@@ -45,7 +45,7 @@ class Sections:
     def __init__(self, analysis: Analysis, listings: Listings) -> None:
         self._analysis, self._listings = analysis, listings
         self._outline = Outline(analysis, short=False)
-        self.whose, self.caveats = self._outline._whose, self._outline.caveats
+        self.whose, self.caveats = self._outline.whose, self._outline.caveats
         self.charts: list[Figure] = []
         self._labels = Numbering[str]()
         self._arms = [
@@ -64,13 +64,13 @@ class Sections:
         return [self._table(table) for table in self._analysis.tables if table.lines]
 
     def comparisons(self) -> list[Sheet]:
-        return [self._contrasts(contrasts) for contrasts in _by_title(self._analysis.comparisons)]
+        return [self._contrasts(contrasts) for contrasts in by_title(self._analysis.comparisons)]
 
     def judged(self) -> list[Sheet]:
-        return [self._contrasts(contrasts) for contrasts in _by_title(self._analysis.judged)]
+        return [self._contrasts(contrasts) for contrasts in by_title(self._analysis.judged)]
 
     def judges(self) -> list[str]:
-        return [_judge(judge) for judge in self._analysis.judges]
+        return [about_judge(judge) for judge in self._analysis.judges]
 
     def curves(self) -> list[Plots]:
         return [self._curve(table) for table in self._analysis.curves if table.lines]
@@ -85,8 +85,8 @@ class Sections:
         arms, rows = self._analysis.arms, []
         for arm, listing in zip(arms, self._arms, strict=True):
             each = arm.per_solved_task
-            totals = [_amount(arm.total["input_tokens"]), _amount(arm.total["output_tokens"])]
-            per_solved = [_amount(each["tokens"]), words.money(each["cost"]), words.number(each["seconds"])]
+            totals = [amount(arm.total["input_tokens"]), amount(arm.total["output_tokens"])]
+            per_solved = [amount(each["tokens"]), words.money(each["cost"]), words.number(each["seconds"])]
             solved = Link(f"{arm.solved_tasks}/{arm.tasks}", listing)
             cells = [*totals, words.money(arm.total["cost"]), solved]
             rows.append((arm.group, [*cells, *(per_solved if arm.solved_tasks else ["-"] * 3)]))
@@ -113,7 +113,7 @@ class Sections:
         return Sheet("", names, rows, chart=chart, chart_title="share of steps")
 
     def _table(self, table: Table) -> Sheet:
-        lines, published = table.lines, _Beside(table.lines)
+        lines, published = table.lines, Beside(table.lines)
         rates = lines[0].rate is not None
         left_out = any(line.blocked or line.missing for line in lines)
         rows, series = [], []
@@ -127,7 +127,7 @@ class Sections:
             ] * left_out
             rows.append((line.group, [*cells, published.cell(line)]))
             series.append(self._series(line.group, self._points(line, place, listing)))
-        columns = ["count", "rate", self._outline._level] if rates else ["n", table.measure.stat]
+        columns = ["count", "rate", self._outline.level] if rates else ["n", table.measure.stat]
         columns += ["blocked", "unfinished"] * left_out
         figure = (
             charts.rates(series, [line.published for line in lines])
@@ -142,7 +142,7 @@ class Sections:
         return _without_empty_end(sheet)
 
     def _contrasts(self, contrasts: Sequence[Contrast]) -> Sheet:
-        first, published = contrasts[0], _Beside(contrasts)
+        first, published = contrasts[0], Beside(contrasts)
         rows, series, notes = [], [], _texts(published.legend())
         for place, contrast in enumerate(contrasts):
             found, tabs = contrast.found, pair_tabs(contrast)
@@ -160,14 +160,14 @@ class Sections:
                 note = f"{words.points(found.difference)} points ({words.interval(found)})"
                 point = _share(place, found.difference, found, note, listing)
                 series.append(self._series(contrast.group, [point]))
-            if remarks := "; ".join(self._outline._remarks(contrast)):
+            if remarks := "; ".join(self._outline.remarks(contrast)):
                 notes.append(f"{self._name(contrast.group)} against {contrast.against}: {remarks}.")
         margins = [_percent(contrast.margin) for contrast in contrasts]
         bands = " or ".join(dict.fromkeys(f"±{margin:g}" for margin in margins if margin))
         return _without_empty_end(
             Sheet(
                 f"{first.judge}: {first.title}" if first.judge else first.title,
-                ["against", "won", "lost", "pairs", "points", self._outline._level, "p", "published"],
+                ["against", "won", "lost", "pairs", "points", self._outline.level, "p", "published"],
                 rows,
                 first.registered,
                 self._chart(charts.forest(series, margins)),
