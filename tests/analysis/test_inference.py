@@ -157,6 +157,7 @@ def test_pairs_are_sliced_by_the_first_arm_and_an_unfinished_step_may_be_in_the_
     claim = f"{TIE}, where: {{window: post-truncation}}"
     assert gate(claim, rows).verdict == "pass"
     assert gate(claim, rows + edits("A", "?" * 10, 50)).verdict == "inconclusive"
+    assert gate(f"{TIE}, by: window", rows + edits("A", "?" * 10, 50)).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(

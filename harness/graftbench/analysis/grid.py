@@ -151,6 +151,12 @@ class Grid:
                     parts[values][number].append(index)
         if not parts:
             yield Selection(group, tuple(s._replace(rows=[]) if measure.by else s for s in strands))
+        if RUNNING_TAGS.keys() & set(measure.by) - {"outcome"}:
+            # An unfinished step has no such tag yet, and might have fallen in any part.
+            for number, strand in enumerate(strands):
+                unfinished = [i for i in strand.rows if self.rows[i]["outcome"] == "unfinished"]
+                for part in parts.values():
+                    part[number] += unfinished
         for values in _in_order(list(parts)):
             chosen = tuple(strands[number]._replace(rows=rows) for number, rows in parts[values].items())
             yield Selection(replace(group, by=dict(zip(measure.by, map(str, values), strict=True))), chosen)

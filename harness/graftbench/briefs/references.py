@@ -52,7 +52,7 @@ class _Checker:
             if isinstance(figures, tuple) and len(figures) != len(self.brief.models):
                 yield (
                     f'lists {len(figures)} published figures for "{key}", and the brief has '
-                    f"{len(self.brief.models)} models; give one for each (null for a gap), or name the models."
+                    f"{len(self.brief.models)} models; give one for each (null for a gap), or name them."
                 )
 
     def claim(self, claim: Claim) -> Iterator[str]:
