@@ -78,7 +78,7 @@ def test_the_fragment_of_a_cut_stream_is_kept(model_at):
         (error(400, "`temperature` is deprecated for this model."), "null means not sent"),
         (error(400, "Unsupported parameter: 'max_tokens'"), "change it in models.yaml"),
         (error(400, "This model's maximum context length is 8192 tokens."), "change it in models.yaml"),
-        (error(400, "Something new"), "the first request was refused"),
+        (error(400, "Something new"), "the first call failed"),
         (error(429, headers={"retry-after": "7200"}), "a wait of 7,200 s"),
     ],
 )

@@ -322,3 +322,55 @@ def test_neither_import_nor_environment_loosens_litellm(tmp_path, pytestconfig):
     assert (done.stdout, done.stderr) == ("['parameter'] [None]\nFalse None\n", "")
     assert len(server.requests) == 1
     assert b"cache_control" not in server.requests[0].raw
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        ({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}, "malformed"),
+        ({"candidates": [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS"}]}, "truncated"),
+        ({"candidates": [{"finishReason": "SAFETY"}]}, "refused"),
+        ({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}, "refused"),
+    ],
+)
+def test_geminis_failures_are_the_models_even_with_no_text_or_counts(model_at, stream, reply, ending):
+    with loopback(events(reply, done=False) if stream else whole(reply)) as server:
+        called = call(model_at(server.url, model="gemini/gemini-2.5-pro", route="litellm", stream=stream))
+    assert [attempt.usage.input for attempt in called.attempts] == [None]
+    assert called.reply.ending == ending
+
+
+def test_a_provider_with_its_own_format_embeds(model_at):
+    with loopback(whole({"embeddings": [{"values": [1, 0]}, {"values": [0, 1]}]})) as server:
+        model = model_at(server.url, model="gemini/gemini-embedding-001", route="litellm")
+        called = call(model, Request("embedder", texts=("a", "b")))
+    assert called.reply.vectors == ((1, 0), (0, 1))
+    assert (called.attempts[0].wire, called.attempts[0].usage.input) == (server.bodies[0], None)
+
+
+def test_tool_arguments_that_anthropic_cut_short_are_not_completed(claude):
+    parts = list(stream_of(message(TOOL_USE, stop="max_tokens")))
+    parts[3]["delta"]["partial_json"] = '{"query": "he'
+    with loopback(sse(*parts)) as server:
+        reply = call(claude(server), ASK).reply
+    assert (reply.ending, reply.message["tool_calls"][0]["function"]["arguments"]) == (
+        "truncated",
+        '{"query": "he',
+    )
+
+
+def test_extra_fields_reach_the_provider(claude, gpt):
+    thinking = {"type": "enabled", "budget_tokens": 2000}
+    with loopback(anthropic_says(message(text("Hi"))), "Hi") as server:
+        call(claude(server, temperature=None, extra_body={"thinking": thinking}))
+        call(gpt(server.url, extra_body={"seed": 7, "top_k": 3}))
+    assert server.bodies[0]["thinking"] == thinking and "temperature" not in server.bodies[0]
+    assert (server.bodies[1]["seed"], server.bodies[1]["top_k"]) == (7, 3)
+
+
+def test_a_whole_reply_that_litellm_cannot_translate_is_kept_and_not_bought_again(claude):
+    odd = message() | {"content": 7}
+    with loopback(whole(odd)) as server:
+        called = call(claude(server, stream=False))
+    assert (called.faults, called.attempts[0].native) == (["rejected"], odd)

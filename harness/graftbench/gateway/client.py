@@ -33,7 +33,7 @@ _CURES: dict[Fault | None, tuple[str, str]] = {
     ),
     "redirect": ("the endpoint redirects, and keys never follow", "give the final address as the base URL"),
     "history": ("litellm would have changed the conversation", "reach this model through a gateway instead"),
-    "rejected": ("the first request was refused", "check the model's name and its settings in models.yaml"),
+    "rejected": ("the first call failed", "check the model's name and its settings in models.yaml"),
     "unreachable": ("cannot reach {host}", "check the address and that the server is running"),
 }
 
@@ -150,9 +150,7 @@ def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: in
         lane.answered or any(m.get("role") == "assistant" for m in request.messages)
     ):
         # It may be this conversation alone, which must not stop every resume at its first call.
-        raise Outage(
-            f"{model.name}: a request was refused ({attempt.error}); the same command tries it again."
-        )
+        raise Outage(f"{model.name}: a call failed ({attempt.error}); the same command tries it again.")
     what, cure = _CURES[fault]
     key = model.key_env or "the provider's credentials, or name a variable with key_env in models.yaml"
     if model.key_env and not key_of(model):

@@ -91,7 +91,7 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
     if whole and status:  # Even if the connection then broke: it is paid for.
         return None
     if exchange.trouble:
-        return *exchange.trouble, body if isinstance(body, str) and not status else None
+        return *exchange.trouble, body if isinstance(body, str) else None
     if exchange.streamed:
         return "transient", "the stream ended before the reply did", None
     return "transient", f"the reply held no {'vector for each text' if request.texts else 'answer'}", body

@@ -129,7 +129,7 @@ class Entry(Options):
 
 
 class ModelsFile(Strict):
-    format: Literal[1] = 1
+    format: int = Field(default=1, ge=1, le=1)
     defaults: Options = Options()
     models: dict[str, Entry] = Field(default_factory=dict)
 

@@ -24,6 +24,7 @@ from graftbench.gateway.failures import Fault, error_in
 from graftbench.gateway.keys import SECRET_NAME
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.providers import stop_reason, tool_traffic, usage_in
+from graftbench.gateway.records import ending_of
 
 # Read at import: no price table or header list from the network, and no .env file.
 _ENVIRONMENT = {
@@ -72,9 +73,12 @@ class NativeRoute:
         except _Over:
             return
         except Exception as error:  # litellm raises many kinds, and each is a fault of this attempt.
-            exchange.trouble = self._fault(error, exchange), "litellm failed"
-            exchange.body = str(error).partition("Traceback (most recent")[0]
-            return
+            translation = {"choices": [{"message": {"role": "assistant"}}]}
+            # A refusal or truncation is the model's outcome even if litellm finds nothing in it to translate.
+            if ending_of({"finish_reason": stop_reason(_parts(exchange))}) in ("stop", "other"):
+                exchange.trouble = self._fault(error, exchange), "litellm failed"
+                exchange.body = str(error).partition("Traceback (most recent")[0]
+                return
         finally:
             _call.reset(token)
         exchange.body = _corrected(translation, exchange)
@@ -99,7 +103,8 @@ class NativeRoute:
 
     def _fault(self, error: Exception, exchange: Exchange) -> Fault:
         if exchange.status is not None:
-            return "transient"
+            # A whole reply that litellm cannot translate would only be paid for again.
+            return "rejected" if stop_reason(_parts(exchange)) else "transient"
         if isinstance(error, self._litellm.UnsupportedParamsError):
             return "parameter"
         if isinstance(error, self._litellm.AuthenticationError):
@@ -170,7 +175,7 @@ def _for_translation(exchange: Exchange) -> bytes:
 
 def _corrected(translation: dict[str, Json], exchange: Exchange) -> dict[str, Json]:
     """With the provider's own stop reason and counts, where litellm guesses or fills in."""
-    parts = exchange.native if exchange.streamed else [exchange.native]
+    parts = _parts(exchange)
     if usage := usage_in(parts):
         translation["usage"] = usage
     elif exchange.native is not None and not re.search(rb'"(usage\w*|\w*[tT]oken_?[cC]ount)"', exchange.raw):
@@ -181,6 +186,10 @@ def _corrected(translation: dict[str, Json], exchange: Exchange) -> dict[str, Js
         for call in choice["message"].get("tool_calls", ()):
             call.pop("index", None)
     return translation
+
+
+def _parts(exchange: Exchange) -> list[Json]:
+    return list(exchange.native) if exchange.streamed else [exchange.native]
 
 
 @cache
