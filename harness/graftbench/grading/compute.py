@@ -1,0 +1,116 @@
+"""One pass over the journals, grading each cell as it ends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graftbench.cells import Cell
+from graftbench.chat import Request
+from graftbench.gateway.watch import Watch
+from graftbench.grading.departures import deviations
+from graftbench.grading.judged import calibration_questions, judgement_rows, judges_of, pair_questions
+from graftbench.grading.steps import Row, step_rows
+from graftbench.journal.chain import Damaged, journal_paths
+from graftbench.journal.history import History
+from graftbench.journal.outcomes import outcomes_from_data
+from graftbench.lab import BUNDLED, Grader, current_lab, load_grader
+from graftbench.manifest import GraderUsed, Standing
+from graftbench.store import Run, standing_of
+from graftbench.tasks import Outcome
+
+
+@dataclass(frozen=True)
+class Grades:
+    rows: list[Row]
+    judgements: list[Row]
+    standing: Standing
+    deviations: list[str]
+    """How the run or its grading departs from what was registered."""
+    warnings: list[str]
+    """Signs that a gateway did not do quite what was asked."""
+    graders: dict[str, GraderUsed] = field(default_factory=dict)
+    replayed: bool = False
+    journals: dict[str, int] = field(default_factory=dict)
+    """The size of each journal when it was graded."""
+
+
+def load_graders(run: Run, names: Mapping[str, str] | None = None) -> dict[str, Grader]:
+    """By section; the brief's own unless `names` says otherwise. No code comes from the run's folder."""
+    lab = current_lab()
+    if lab.root.is_relative_to(run.path.resolve()):
+        lab = BUNDLED
+    wanted = {name: (names or {}).get(name, section.grader) for name, section in run.brief.sections.items()}
+    loaded = {name: load_grader(lab, name) for name in dict.fromkeys(wanted.values())}
+    return {section: loaded[name] for section, name in wanted.items()}
+
+
+def journal_sizes(run: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in journal_paths(run)}
+
+
+def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) -> Grades:
+    sizes = journal_sizes(run.path)  # Before reading: another shard may still be writing.
+    reading, observed = run.read(), _Observed(run)
+    graded: dict[Cell, list[Row]] = {cell: [] for cell in run.cells}
+    judges = judges_of(run)
+    judged: dict[Cell, History] = {}
+    texts: dict[Cell, Sequence[Outcome]] = {}
+    for history in reading:
+        cell = history.cell
+        observed.see(history)
+        if cell.judge:
+            judged[cell] = history
+        elif cell in graded:
+            outcomes, missing = _replayed(run, history) if replay else _recorded(run, history)
+            task, grader = run.index.trimmed(cell), graders[cell.section]
+            graded[cell] = step_rows(cell, task, outcomes, history.entries, grader, missing)
+            if judges:
+                texts[cell] = outcomes
+        elif history.entries:
+            raise Damaged(f"{history.entries[0].place}: {cell} is not in this run's plan.")
+    rows = [
+        row
+        for cell, found in graded.items()
+        for row in found or step_rows(cell, run.index.trimmed(cell), (), (), graders[cell.section])
+    ]
+    questions = [question for judge in judges for question in calibration_questions(run, judge)]
+    questions += pair_questions(run, run.cells, texts, graders)
+    judgements = judgement_rows(run, questions, judged, replay=replay)
+    used = {section: GraderUsed.of(grader) for section, grader in graders.items()}
+    return Grades(
+        rows,
+        judgements,
+        "rehearsal" if observed.rehearsal else standing_of(run.manifest, run.study),
+        deviations(run, reading, used, rows, judgements, replay),
+        list(dict.fromkeys([*reading.warnings, *observed.warnings])),
+        used,
+        replay,
+        sizes,
+    )
+
+
+def _recorded(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
+    return outcomes_from_data(run.index.task(history.cell).tree, history.outcomes), "unfinished"
+
+
+def _replayed(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
+    from graftbench.replay import episode_of, replay  # Plain grading needs no prompts or parsers.
+
+    episode = episode_of(run, history.cell)
+    differs = replay(episode, history.answered)
+    return episode.outcomes, "diverged" if differs or history.done else "unfinished"
+
+
+class _Observed:
+    """What only the whole run shows, such as a host that changed between two resumes."""
+
+    def __init__(self, run: Run) -> None:
+        self.rehearsal = False
+        self.warnings: list[str] = []
+        self._roles, self._watch = run.manifest.roles, Watch()
+
+    def see(self, history: History) -> None:
+        for entry in history.entries:
+            self.rehearsal |= entry.attempt.rehearsal
+            name = self._roles[entry.role].name if entry.role in self._roles else history.cell.model
+            self.warnings += self._watch.see(name, Request(entry.role), entry.attempt)

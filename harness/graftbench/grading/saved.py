@@ -1,0 +1,139 @@
+"""Grades on disk: grades.jsonl, judgements.jsonl, and grading.json, which says how they were made."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from graftbench.errors import InputError
+from graftbench.files.text import shown, write_text
+from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders
+from graftbench.grading.steps import Row
+from graftbench.journal.chain import Damaged, encode
+from graftbench.journal.files import refuse_newer
+from graftbench.journal.locks import folder_lock
+from graftbench.manifest import GraderUsed, Standing
+from graftbench.schema import Strict
+from graftbench.store import MANIFEST, Run
+
+FORMAT = 1
+GRADES = "grades.jsonl"
+JUDGEMENTS = "judgements.jsonl"
+GRADING = "grading.json"
+EARLIER = "earlier-grades"
+
+
+class Grading(Strict):
+    format: Literal[1]
+    standing: Standing
+    deviations: list[str]
+    warnings: list[str]
+    graders: dict[str, GraderUsed]
+    replayed: bool
+    journals: dict[str, int]
+    files: dict[str, str]
+    """The SHA-256 of run.json and of the files of rows, so that a change to any is noticed."""
+
+    @property
+    def grader_names(self) -> dict[str, str]:
+        return {section: grader.name for section, grader in self.graders.items()}
+
+
+def load_grades(run: Run) -> Grades:
+    """The saved grades. If they are missing or out of date, they are first made again in the same way."""
+    grading = read_grading(run)
+    if grading and is_current(run, grading):
+        run.journals()
+        how = {name: getattr(grading, name) for name in Grading.model_fields.keys() - {"format", "files"}}
+        return Grades(read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS), **how)
+    graders = load_graders(run, grading.grader_names if grading else None)
+    grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
+    with suppress(InputError):  # A folder that cannot be written can still be analysed.
+        save_grades(run, grades)
+    return grades
+
+
+def is_current(run: Run, grading: Grading) -> bool:
+    return grading.journals == journal_sizes(run.path) and grading.files == _hashes(run)
+
+
+def save_grades(run: Run, grades: Grades) -> Path | None:
+    """Grades that were made in another way, or came out otherwise, are kept first; gives where."""
+    texts = {GRADES: _text(grades.rows)} | (
+        {JUDGEMENTS: _text(grades.judgements)} if grades.judgements else {}
+    )
+    try:
+        with folder_lock(run.path):
+            kept = _keep(run) if _replaces_others(run, grades, texts) else None
+            for name, text in texts.items():
+                write_text(run.path / name, text)
+            how = {name: getattr(grades, name) for name in Grading.model_fields.keys() - {"format", "files"}}
+            grading = Grading(format=1, files=_hashes(run), **how)
+            write_text(run.path / GRADING, json.dumps(grading.model_dump(), indent=2) + "\n")
+    except OSError as error:
+        raise InputError(f"{shown(run.path)} cannot be written: {error.strerror}.") from None
+    return kept
+
+
+def read_grading(run: Run) -> Grading | None:
+    """None if it is missing or unreadable, since it can be made again."""
+    path = run.path / GRADING
+    try:
+        stored = json.loads(path.read_bytes())
+        refuse_newer(path, stored["format"], FORMAT)
+        return Grading.model_validate(stored)
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return None
+
+
+def read_rows(path: Path) -> list[Row]:
+    if not path.exists():
+        return []
+    rows: list[Row] = []
+    # The decoder shares equal keys only within a line; sharing them across lines halves the memory.
+    keys: dict[str, str] = {}
+    decoder = json.JSONDecoder(object_pairs_hook=lambda pairs: {keys.setdefault(k, k): v for k, v in pairs})
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                rows.append(dict(decoder.decode(line.decode())))
+            except (ValueError, TypeError, RecursionError):
+                raise Damaged(f"{shown(path)}, line {number}: this is not a row; run regrade.") from None
+    return rows
+
+
+def _replaces_others(run: Run, grades: Grades, texts: dict[str, str]) -> bool:
+    """False when the run has merely gone further under the same grader."""
+    if not (run.path / GRADES).exists():
+        return False
+    grading, hashes = read_grading(run), _hashes(run)
+    if grading and (grading.graders, grading.replayed) != (grades.graders, grades.replayed):
+        return True
+    if grading and (grading.journals != grades.journals or grading.files.get(MANIFEST) != hashes[MANIFEST]):
+        return False
+    return any(hashes.get(name) != hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items())
+
+
+def _keep(run: Run) -> Path:
+    numbers = [int(path.name) for path in (run.path / EARLIER).glob("*") if path.name.isdecimal()]
+    folder = run.path / EARLIER / f"{max(numbers, default=0) + 1:03}"
+    folder.mkdir(parents=True)
+    for name in (GRADES, JUDGEMENTS, GRADING):
+        if (run.path / name).exists():
+            shutil.copyfile(run.path / name, folder / name)
+    return folder
+
+
+def _hashes(run: Run) -> dict[str, str]:
+    hashes = {}
+    for name in (MANIFEST, GRADES, JUDGEMENTS):
+        with suppress(FileNotFoundError), (run.path / name).open("rb") as file:
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
+
+
+def _text(rows: Iterable[Row]) -> str:
+    return "".join(encode(row).decode() + "\n" for row in rows)

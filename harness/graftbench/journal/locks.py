@@ -1,0 +1,45 @@
+"""One writer for any task at a time. The system frees a lock when its process dies, however it dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from graftbench.cells import Shard
+from graftbench.errors import InputError
+from graftbench.files.text import shown
+
+LOCKS = ".locks"
+
+
+def folder_lock(run: Path) -> FileLock:
+    """Held briefly, while the files that all shards share are written."""
+    (run / LOCKS).mkdir(parents=True, exist_ok=True)
+    return FileLock(run / LOCKS / "folder")
+
+
+@contextmanager
+def shard_lock(run: Path, shard: Shard) -> Iterator[None]:
+    own = FileLock(run / LOCKS / f"shard-{shard.number}-{shard.of}", timeout=0)
+    with folder_lock(run):
+        for path in (run / LOCKS).glob("shard-*-*"):
+            other = Shard(*map(int, path.name.split("-")[1:]))
+            if other.overlaps(shard) and _held(path):
+                part = f"shard {other} of this run" if other.of > 1 else "this run"
+                raise InputError(
+                    f"{shown(run)}: another process is working on {part}; wait for it, or stop it first."
+                )
+        own.acquire()
+    try:
+        yield
+    finally:
+        own.release()
+
+
+def _held(path: Path) -> bool:
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True

@@ -1,0 +1,91 @@
+"""The records that one process adds to a run."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from graftbench.canonical import Json
+from graftbench.cells import Cell, Shard
+from graftbench.chat import Request
+from graftbench.files.text import write_text
+from graftbench.gateway.records import Attempt
+from graftbench.journal.appending import Appender
+from graftbench.journal.chain import FORMAT, JOURNAL, SEALS, WIRE, encode, journal_paths
+from graftbench.journal.locks import LOCKS
+from graftbench.journal.packing import Namer, Names, lists_of, pack, request_hash
+
+
+class Journal:
+    def __init__(self, run: Path, shard: Shard, start: Mapping[str, Json], *, paid: bool) -> None:
+        # Numbered so that a file sorts after all that it resumes, whatever the machines' clocks say.
+        numbers = (path.name.partition("-")[0] for path in journal_paths(run))
+        number = max((int(text) for text in numbers if text.isdecimal()), default=0) + 1
+        name = f"{number:05}-shard-{shard.number}-of-{shard.of}-{secrets.token_hex(4)}"
+        (run / JOURNAL).mkdir(exist_ok=True)
+        reserve = run / LOCKS / f"reserve-{shard.number}-{shard.of}" if paid else None
+        self.file = Appender(run / JOURNAL / f"{name}.jsonl", reserve)
+        self._seal = run / SEALS / f"{name}.json"
+        self._stored: set[str] = set()
+        self.add("start", format=FORMAT, name=name, time=now(), shard=list(shard), **start)
+
+    def add(self, kind: str, **fields: Json) -> str:
+        return self.file.append(encode({"kind": kind, **fields}))
+
+    def store(self, name: str, value: Json) -> None:
+        if name not in self._stored:
+            self._stored.add(name)
+            self.add("value", name=name, value=value)
+
+    def seal(self) -> None:
+        """Note outside the file how far it goes: a chain alone cannot show that its end is missing."""
+        seal = {"format": FORMAT, "records": self.file.records, "hash": self.file.hash}
+        write_text(self._seal, encode(seal).decode() + "\n")
+
+
+class CellWriter:
+    """Writes one cell's records. Each names the reply that it follows, so two histories never interleave."""
+
+    def __init__(self, journal: Journal, cell: Cell, calls: int, after: str) -> None:
+        self._journal, self._cell, self._calls, self._after = journal, cell, calls, after
+        self._namer = Namer()
+        self._previous: Names = {}
+
+    def attempt(self, request: Request, attempt: Attempt) -> None:
+        data, lists = attempt.to_data(), lists_of(request)
+        if wire := attempt.wire:
+            lists |= {WIRE + field: items for field, items in wire.items() if isinstance(items, list)}
+            data["wire"] = {field: None if WIRE + field in lists else value for field, value in wire.items()}
+        names = self._namer.names(lists)
+        self._store(names, lists)
+        own = self._add(
+            "attempt",
+            call=self._calls,
+            step=request.step,
+            role=request.role,
+            time=now(),
+            request=request_hash(request.role, names),
+            lists=pack(names, self._previous),
+            attempt=data,
+        )
+        self._previous = names
+        if attempt.answered:
+            self._calls, self._after = self._calls + 1, own
+
+    def outcome(self, data: dict[str, Json]) -> None:
+        self._add("outcome", outcome=data)
+
+    def done(self) -> None:
+        self._add("done")
+
+    def _store(self, names: Names, lists: Mapping[str, Sequence[Json]]) -> None:
+        for field, items in lists.items():
+            for name, item in zip(names[field], items, strict=True):
+                self._journal.store(name, item)
+
+    def _add(self, kind: str, **fields: Json) -> str:
+        return self._journal.add(kind, cell=self._cell, after=self._after, **fields)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,54 @@
+"""Recorded replies fed to today's code, for as long as it asks what was asked then."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from graftbench.cells import Cell
+from graftbench.chat import Reply, Request
+from graftbench.episode import Episode
+from graftbench.gateway.records import reply_of
+from graftbench.journal.history import Entry
+from graftbench.journal.packing import Namer
+from graftbench.prompts import Prompts
+from graftbench.store import Run
+from graftbench.tasks import Outcome
+
+
+class Dialogue(Protocol):
+    """The calls of one cell: an episode, or a judge's questions."""
+
+    @property
+    def request(self) -> Request | None: ...
+
+    @property
+    def outcomes(self) -> Sequence[Outcome]: ...
+
+    def answer(self, reply: Reply) -> None: ...
+
+
+class Questions:
+    """Requests that do not depend on each other's replies."""
+
+    outcomes: Sequence[Outcome] = ()
+
+    def __init__(self, requests: Iterable[Request]) -> None:
+        self._requests = iter(requests)
+        self.request = next(self._requests, None)
+
+    def answer(self, reply: Reply) -> None:
+        self.request = next(self._requests, None)
+
+
+def episode_of(run: Run, cell: Cell) -> Episode:
+    study = run.study
+    return Episode(run.index.task(cell), run.index.arm(cell), study.grammar, Prompts(study.prompts))
+
+
+def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
+    """Advance the dialogue. Gives the first recorded call that it does not make, if there is one."""
+    namer = Namer()
+    for entry in answered:
+        if dialogue.request is None or namer.hash(dialogue.request) != entry.request:
+            return entry
+        dialogue.answer(reply_of(entry.attempt))
+    return None
