@@ -48,6 +48,6 @@ def read_examples(path: str, source: str, grammar: Grammar) -> Examples:
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise InputError(
-            f'{where}: {problem}; give a "tree" and "examples", each with a "request" and "edits" that apply to it.'
+            f'{where}: {problem}; give a "tree", and "examples" that each have a "request" and "edits".'
         ) from None
     return Examples(tree, steps)

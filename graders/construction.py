@@ -1,0 +1,12 @@
+"""A tree built from a spec. Ids are the model's to choose, so none is compared."""
+
+from graftbench import Grade, Outcome, Step, diff
+
+from .reasons import no_result, summary
+
+
+def grade(step: Step, outcome: Outcome) -> Grade:
+    if outcome.tree is None or step.target is None:
+        return Grade(False, no_result(outcome))
+    differences = diff(step.target, outcome.tree, ())
+    return Grade(not differences, summary(differences))
