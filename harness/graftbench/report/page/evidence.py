@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graftbench.analysis.model import Analysis
 from graftbench.canonical import Json
-from graftbench.cells import Cell, Index
+from graftbench.cells import Cell
 from graftbench.chat import Message
 from graftbench.report.page.listings import Listings, Numbering
 from graftbench.report.page.treediff import outline
@@ -129,14 +129,14 @@ def gather(analysis: Analysis, runs: Sequence[Run], listings: Listings, budget: 
             outcomes |= run.outcomes(own)
             calls |= run.calls([cell._replace(judge=role) for cell in own for role in ("", *judges)])
 
-    evidence, index = Evidence(budget, len(recorded), failing), Index.of(runs[0].study)
+    evidence = Evidence(budget, len(recorded), failing)
     for group in chosen:
         if evidence.full:
             break
         for number in group:
             cell = listings.cells[number]
             spoken = [call for role in ("", *judges) for call in calls.get(cell._replace(judge=role), ())]
-            evidence.add(number, index.trimmed(cell).steps, outcomes.get(cell, ()), spoken)
+            evidence.add(number, runs[run_of[cell]].index.trimmed(cell).steps, outcomes[cell], spoken)
     return evidence
 
 
@@ -192,7 +192,7 @@ def _comparisons(step: Step, outcome: Outcome) -> Iterator[tuple[str, str]]:
     if outcome.status == "blocked":
         return
     expected = step.target or (outcome.expected if outcome.edits else None)
-    keep = () if step.target else outcome.before.ids
+    keep = () if step.target else outcome.before.ids()
     if expected and outcome.tree and (differences := outline(expected, outcome.tree, keep)):
         yield "expected against actual", differences
     elif outcome.tree:

@@ -88,7 +88,7 @@ class Sections:
             totals = [amount(arm.total["input_tokens"]), amount(arm.total["output_tokens"])]
             per_solved = [amount(each["tokens"]), words.money(each["cost"]), words.number(each["seconds"])]
             solved = Link(f"{arm.solved_tasks}/{arm.tasks}", listing)
-            cells = [*totals, words.money(arm.total["cost"]), solved]
+            cells: list[Link | str] = [*totals, words.money(arm.total["cost"]), solved]
             rows.append((arm.group, [*cells, *(per_solved if arm.solved_tasks else ["-"] * 3)]))
         columns = ["input", "output", "cost", "tasks solved", "tokens each", "cost each", "seconds each"]
         notes = ["The last three columns are per solved task. A task is solved if all its steps are."]

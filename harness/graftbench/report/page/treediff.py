@@ -13,7 +13,7 @@ MAX_LINES = 200
 _MAX_LINE = 2000
 
 
-def outline(old: Node, new: Node, keep: Container[str]) -> str:
+def outline(old: Node, new: Node, keep: Container[str | None]) -> str:
     """Lines start with `-` (only in old), `+` (only in new) or a space. Ids outside `keep` do not count."""
     if old is new or equal_modulo(old, new, keep):
         return ""
@@ -23,7 +23,7 @@ def outline(old: Node, new: Node, keep: Container[str]) -> str:
     return "\n".join(lines)
 
 
-def _changed(old: Node, new: Node, keep: Container[str], depth: int) -> Iterator[str]:
+def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> Iterator[str]:
     if _describe(old, keep) == _describe(new, keep):
         yield _line(" ", depth, _describe(old, keep, attributes=False))
     else:
@@ -46,7 +46,7 @@ def _changed(old: Node, new: Node, keep: Container[str], depth: int) -> Iterator
 
 
 def _aligned(
-    old: Sequence[Node], new: Sequence[Node], keep: Container[str]
+    old: Sequence[Node], new: Sequence[Node], keep: Container[str | None]
 ) -> Iterator[tuple[Node | None, Node | None]]:
     left, right = ([(_kept(node, keep), node.type) for node in side] for side in (old, new))
     for tag, a, b, c, d in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
@@ -57,20 +57,20 @@ def _aligned(
             yield from ((None, node) for node in new[c:d])
 
 
-def _whole(sign: str, node: Node, keep: Container[str], depth: int) -> Iterator[str]:
+def _whole(sign: str, node: Node, keep: Container[str | None], depth: int) -> Iterator[str]:
     yield _line(sign, depth, _describe(node, keep))
     for child in node.children:
         yield from _whole(sign, child, keep, depth + 1)
 
 
-def _describe(node: Node, keep: Container[str], *, attributes: bool = True) -> str:
+def _describe(node: Node, keep: Container[str | None], *, attributes: bool = True) -> str:
     parts = [node.type, _kept(node, keep) and f"#{node.id}", "" if node.name is None else compact(node.name)]
     if attributes:
         parts += (f"{key}={compact(node.attributes[key])}" for key in sorted(node.attributes))
     return " ".join(filter(None, parts))
 
 
-def _kept(node: Node, keep: Container[str]) -> str:
+def _kept(node: Node, keep: Container[str | None]) -> str:
     return node.id if node.id is not None and node.id in keep else ""
 
 
