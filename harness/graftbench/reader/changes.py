@@ -65,9 +65,9 @@ def edit_of_call(call: Call, result: str, world: World) -> Edit | None:
         case "insertNode", {"parentId": str(parent), **rest} if is_node(
             node := rest | {"id": answer.get("nodeId")}
         ):
-            index = rest.get("index")
+            given = rest.get("index")
             return Insert(
-                parent, index if isinstance(index, int) else _end(parent, world), Node.from_data(node)
+                parent, given if isinstance(given, int) else _end(parent, world), Node.from_data(node)
             )
     return None
 

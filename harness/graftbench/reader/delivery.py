@@ -45,7 +45,8 @@ def next_calls(edits: Sequence[Edit], results: Sequence[tuple[Call, str]]) -> li
             raise Missing(f"a way round the failure of {call.name}")
         if isinstance(edit, Insert):
             real[edit.node.id] = str(answer.get("nodeId"))
-    calls, awaited = [], set()
+    calls: list[Call] = []
+    awaited: set[str | None] = set()
     for edit in edits[len(results) :]:
         if awaited.intersection(focus_of(edit)):
             break

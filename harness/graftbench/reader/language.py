@@ -36,12 +36,12 @@ def _set(text: Text, said: re.Match[str]) -> to.Action:
 
 def _add(text: Text, said: re.Match[str]) -> to.Action | None:
     details = text.details(f"{said['before']},{said['details']}", to.Details())
-    return details and to.Add(said["type"], text.place(said["place"]), details)
+    return to.Add(said["type"], text.place(said["place"]), details) if details else None
 
 
 def _outlined(text: Text, said: re.Match[str]) -> to.Action | None:
     details = text.details(said["details"], to.Details())
-    return details and to.Outlined(tuple(said["number"].split(".")), said["type"], details)
+    return to.Outlined(tuple(said["number"].split(".")), said["type"], details) if details else None
 
 
 def _count(text: Text, said: re.Match[str]) -> to.Action:

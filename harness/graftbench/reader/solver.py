@@ -69,6 +69,10 @@ class Solver:
                 return self._undo()
 
     def _make(self, edit: Edit) -> None:
+        if isinstance(edit, Move | Remove) and (node := self._world.nodes.get(edit.id)):
+            into_itself = isinstance(edit, Move) and any(inner.id == edit.parent for inner in node.walk())
+            if node.parent is None or into_itself:
+                raise Missing(f'a way to {edit.kind.split("-")[0]} "{node.id}" that leaves a tree')
         if isinstance(edit, Insert | Move):
             siblings = self._siblings(
                 self._world.node(edit.parent), edit.id if isinstance(edit, Move) else None

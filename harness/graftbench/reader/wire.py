@@ -12,7 +12,9 @@ from graftbench.reader.responder import reply_to
 FINGERPRINT = "graftbench-reader"
 """In every response, so that a run through any proxy is still known for a rehearsal."""
 
-_CHARACTERS_PER_TOKEN = 3.3
+# Fitted to the cl100k_base tokeniser, on prose and on trees in both formats.
+_CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_QUOTE = 0.85
 _TOKENS_PER_MESSAGE = 4
 
 
@@ -56,7 +58,7 @@ def embed(body: Mapping[str, Json]) -> dict[str, Json]:
 def estimate_tokens(text: str) -> int:
     """Tokenisers make one token of a whole indent, and indents are most of a deep tree's characters."""
     counted = len(text) - 2 * text.count("  ") + 2 * text.count("\n  ")
-    return math.ceil(counted / _CHARACTERS_PER_TOKEN)
+    return math.ceil(counted / _CHARACTERS_PER_TOKEN + text.count('"') * _TOKENS_PER_QUOTE)
 
 
 def _message_tokens(message: Message) -> int:
