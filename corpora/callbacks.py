@@ -103,7 +103,7 @@ def _rule(rule: Json, grammar: Grammar) -> Rule:
             if attribute and attribute.type in ("json", _VALUE_TYPES.get(value.__class__)):
                 return Rule(type, key, value)
     raise ValueError(
-        f'"rule" must be [a node type of this grammar, one of its attributes, a value for it], not {compact(rule)}'
+        f'"rule" must be [a type of this grammar, one of its attributes, its value], not {compact(rule)}'
     )
 
 
