@@ -6,7 +6,7 @@ from graftbench.analysis.build import Evidence, analysis_of
 from graftbench.analysis.gates import evaluate
 from graftbench.briefs.schema import Brief
 
-OUTCOMES = {"1": "correct", "0": "wrong", "b": "blocked", "?": "unfinished", "i": "invalid"}
+OUTCOMES = {"1": "correct", "0": "wrong", "b": "blocked", "?": "unfinished", "i": "invalid", "d": "diverged"}
 
 
 def brief(plan="", arms="A B", variants=None, **keys):
@@ -20,7 +20,7 @@ def brief(plan="", arms="A B", variants=None, **keys):
 
 def row(arm, task, step, mark, **keys):
     outcome = OUTCOMES[mark]
-    ran = mark not in "b?"
+    ran = mark not in "b?d"
     spent = {"tokens": 110, "input_tokens": 100, "output_tokens": 10, "editor_input_tokens": 100}
     spent |= {"cost": 0.01, "seconds": 1.0}
     return {

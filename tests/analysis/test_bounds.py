@@ -13,6 +13,7 @@ COUNT = "claim: count, arm: A, at_least: 43/45"
         ("1" * 42 + "bbb", "fail"),
         ("1" * 43 + "??", "pass"),
         ("1" * 42 + "0??", "inconclusive"),
+        ("1" * 42 + "0dd", "inconclusive"),
         ("1" * 10, "inconclusive"),
         ("1" * 5 + "0" * 5, "fail"),
         ("1" * 50 + "0" * 40, "fail"),

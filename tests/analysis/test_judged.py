@@ -17,7 +17,7 @@ def judged(role, marks, right=3):
         "tokens": 50,
         "cost": 0.5,
     }
-    cell = {"section": "main", "arm": "A", "variant": "", "model": "m", "repeat": 1}
+    cell = {"section": "main", "arm": "A", "variant": "", "model": "m", "repeat": 1, "step": 1}
     probes = [
         base
         | {"stage": "calibration", "task": f"p{n}", "kind": "known", "verdict": "win", "correct": n < right}

@@ -91,7 +91,7 @@ def test_published_figures_go_beside_their_own_line_and_model():
     found = lines(
         "{by: bucket, published: {A xl: [1/9, 2/9], A l: [3/9, null]}}", rows, models=["x/one", "x/two"]
     )
-    assert [[figure for _, figure in line.published] for line in found] == [["2/9"], ["3/9"], ["1/9", "2/9"]]
+    assert [[figure for _, figure in line.published] for line in found] == [["2/9"], [], ["1/9", "2/9"]]
 
 
 def test_every_count_leads_back_to_its_rows():

@@ -21,7 +21,7 @@ NOTICES = {
     "exploratory": "The brief was not registered as it ran, so nothing here is confirmatory.",
     "pilot": "Only part of the registered study was run.",
     "replication": "The registered protocol, on other models than it was registered for.",
-    "confirmatory": "The registered protocol, on the registered models.",
+    "confirmatory": "The registered protocol, on models that it was registered for.",
 }
 """By standing. A run has the first that applies."""
 

@@ -153,10 +153,15 @@ def _adjust(leaves: Sequence[Claim], trials: Sequence[Sequence[_Trial]]) -> None
 
 
 def _result(
-    grid: Grid, name: str, claim: Claim, decides: bool, checked: Iterator[tuple[Check, ...]]
+    grid: Grid,
+    name: str,
+    claim: Claim,
+    decides: bool,
+    checked: Iterator[tuple[Check, ...]],
+    whole: bool = True,
 ) -> GateResult:
     parts = tuple(
-        _result(grid, f"{name}.{number}", part, decides, checked)
+        _result(grid, f"{name}.{number}", part, decides, checked, whole=False)
         for number, part in enumerate(claim.parts, 1)
     )
     checks = () if parts else next(checked)
@@ -171,7 +176,7 @@ def _result(
         says=claim.says,
         rule=_rule(grid, claim),
         verdict=verdict,
-        reason="" if verdict == "pass" else _why(grid, members, verdict),
+        reason="" if verdict == "pass" else _why(grid, members, verdict, alone=whole and len(members) == 1),
         original=original,
         original_rule="; ".join(dict.fromkeys(originals + [p.original_rule for p in parts if p.original])),
         decides=decides,
@@ -194,12 +199,19 @@ def _any_of(parts: Iterable[Verdict]) -> Verdict:
     return "pass" if "pass" in found else "fail" if found == {"fail"} else "inconclusive"
 
 
-def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict) -> str:
-    """The reason of the first member that has the verdict of the whole."""
-    member = next((member for member in members if member.verdict == verdict), None)
-    if member is None:
+def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict, *, alone: bool) -> str:
+    """From a member that has the verdict of the whole: of several parts, the nearest to passing."""
+    alike = [member for member in members if member.verdict == verdict]
+    if not alike:
         return "the run has none of the models that it is about"
-    if isinstance(member, GateResult) or member.reason:
+    member = max(alike, key=_passes)
+    if isinstance(member, GateResult) or (member.reason and alone):
         return member.reason
     model = f" on {member.group.model}" if member.group.model and len(grid.models) > 1 else ""
-    return f"{member.group.name}{model} has {member.found}"
+    who = member.group.name + model
+    return f"for {who}, {member.reason}" if member.reason else f"{who} has {member.found}"
+
+
+def _passes(member: GateResult | Check) -> int:
+    leaves = member.leaves() if isinstance(member, GateResult) else ()
+    return sum(check.verdict == "pass" for leaf in leaves for check in leaf.checks)

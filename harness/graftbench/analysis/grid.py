@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graftbench.analysis.model import Group, Row
 from graftbench.briefs.claims import Measure
-from graftbench.briefs.metrics import RUNNING_TAGS
+from graftbench.briefs.metrics import RUNNING_TAGS, UNGRADED
 from graftbench.briefs.schema import Brief, Condition, variant_tags
 from graftbench.briefs.sides import admits, first_sides, labels_of, other_side, partners
 from graftbench.slices import Slice, matches
@@ -154,7 +154,7 @@ class Grid:
         if RUNNING_TAGS.keys() & set(measure.by) - {"outcome"}:
             # An unfinished step has no such tag yet, and might have fallen in any part.
             for number, strand in enumerate(strands):
-                unfinished = [i for i in strand.rows if self.rows[i]["outcome"] == "unfinished"]
+                unfinished = [i for i in strand.rows if self.rows[i]["outcome"] in UNGRADED]
                 for part in parts.values():
                     part[number] += unfinished
         for values in _in_order(list(parts)):
@@ -187,7 +187,7 @@ def _taker(key: str, values: tuple[str, ...]) -> Callable[[Row], bool]:
 
     if key in RUNNING_TAGS:
         # An unfinished step might have fallen in the slice, so it counts as missing from it.
-        return lambda row: row["outcome"] == "unfinished" or has(_tag(row, key))
+        return lambda row: row["outcome"] in UNGRADED or has(_tag(row, key))
     return lambda row: has(_tag(row, key))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import Calibration, Judge, Pair, Row, State, Unit
-from graftbench.analysis.units import Pairing, Sampler, cell_of
+from graftbench.analysis.units import Pairing, Sampler, step_of
 from graftbench.stats.agreement import agreement
 
 LEAST_AGREEMENT = 0.7
@@ -21,7 +21,7 @@ class Panel:
         self._verdicts: dict[str, dict[tuple[object, ...], Row]] = {role: {} for role in self._roles}
         for row in grid.judgements:
             if row["stage"] == "pair":
-                self._verdicts[row["judge"]][cell_of(row)] = row
+                self._verdicts[row["judge"]][step_of(row)] = row
         self.judges = tuple(self._judge(role, judging.bars) for role in self._roles) if judging else ()
 
     @property
@@ -33,11 +33,11 @@ class Panel:
     def pairs(self, sampler: Sampler, selection: Selection, role: str) -> Pairing:
         pairs, unpaired = [], 0
         for first, second in sampler.matched(selection):
-            if not second:
+            row = self._grid.rows[first[0]]
+            verdict = self._verdicts[role].get(step_of(row), {}).get("verdict")
+            if not second or verdict is None:
                 unpaired += 1
                 continue
-            row = self._grid.rows[first[0]]
-            verdict = self._verdicts[role].get(cell_of(row), {}).get("verdict", "unfinished")
             state = _STATES.get(verdict, "done")
             won, lost = (verdict == "win", verdict == "loss") if state == "done" else (None, None)
             pairs.append(Pair(Unit(row["task"], state, won, first), Unit(row["task"], state, lost, second)))

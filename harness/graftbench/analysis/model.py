@@ -44,10 +44,6 @@ class Published(NamedTuple):
     """A model's name, or `pooled`."""
     figure: str
 
-    def is_of(self, model: str) -> bool:
-        """A gateway's prefix does not make it another model."""
-        return f"/{model}".endswith(f"/{self.model}")
-
 
 @dataclass(frozen=True, slots=True)
 class Group:

@@ -11,7 +11,7 @@ from graftbench.briefs.schema import variant_tags
 def published_for(
     table: Table, group: Group, models: Sequence[str], judge: str | None = None
 ) -> tuple[Published, ...]:
-    """The figure for the group's own model if there is one, and otherwise those for all."""
+    """Those of the group's own model; for a model that the brief does not name, those of all."""
     labels = {**variant_tags(group.variant), **group.by, "section": group.section, "judge": judge}
     names = {name for key, value in labels.items() for name in (value, f"{key}={value}")}
     found: list[Published] = []
@@ -22,7 +22,15 @@ def published_for(
             found += [
                 Published(m, f if isinstance(f, str) else number(f)) for m, f in by_model if f is not None
             ]
-    return tuple([figure for figure in found if figure.is_of(group.model or "pooled")] or found)
+    own = [figure for figure in found if is_model(group.model or "pooled", figure.model)]
+    if any(is_model(group.model or "", model) for model in models):
+        return tuple(own or [figure for figure in found if figure.model == "pooled"])
+    return tuple(own or found)
+
+
+def is_model(name: str, published: str) -> bool:
+    """A gateway's prefix does not make it another model."""
+    return f"/{name}".endswith(f"/{published}")
 
 
 def _names_each(group: Group, values: Iterable[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from graftbench.analysis.grid import Grid, Selection, Strand
 from graftbench.analysis.model import Pair, Row, State, Unit
 from graftbench.briefs.claims import JUDGED, Measure
-from graftbench.briefs.metrics import CATEGORIES, NUMBERS, YES_OR_NO
+from graftbench.briefs.metrics import CATEGORIES, NUMBERS, UNGRADED, YES_OR_NO
 from graftbench.briefs.sides import other_side
 from graftbench.errors import suggest
 from graftbench.slices import label
@@ -19,7 +19,7 @@ Chunk: TypeAlias = tuple[int, ...]
 """The rows of one unit."""
 
 _MISSING: Reading = ("missing", None)
-_BLOCKED: Reading = ("blocked", None)
+_UNSCORED: dict[str, Reading] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
 
 
 class Pairing(NamedTuple):
@@ -50,8 +50,9 @@ class Sampler:
         if self._built_in:
             return ""
         if self._graded is None:
-            hint = suggest(name, self.grid.grader_metrics).rstrip(".")
-            return f'no step has the metric "{name}" (of the graders\' metrics, {hint})'
+            known = self.grid.grader_metrics
+            hint = f" ({suggest(name, known).rstrip('.')})" if known else ""
+            return f'no step has the metric "{name}"{hint}'
         if str in self._graded.types and not self._equals:
             return f'the metric "{name}" is text, so it needs a value to count, as in "{name}=VALUE"'
         return ""
@@ -115,7 +116,7 @@ class Sampler:
         return tasks
 
     def _chunks(self, rows: Iterable[int]) -> Iterable[Chunk]:
-        if self.measure.per == "step" and self._name != JUDGED:
+        if self.measure.per == "step" or self._name == JUDGED:
             return ((index,) for index in rows)
         cells: dict[tuple[object, ...], list[int]] = defaultdict(list)
         for index in rows:
@@ -139,11 +140,10 @@ class Sampler:
         if not self._built_in:
             return self._read_graded(row)
         name, outcome = self._name, row["outcome"]
-        if name == "outcome" and self._wanted in ("blocked", "unfinished"):
-            undecided = outcome == "unfinished" != self._wanted
-            return _MISSING if undecided else ("done", outcome == self._wanted)
-        if outcome in ("unfinished", "blocked"):
-            return _MISSING if outcome == "unfinished" else _BLOCKED
+        if name == "outcome" and outcome == self._wanted:
+            return "done", True
+        if outcome in _UNSCORED:
+            return _UNSCORED[outcome]
         if name == "pass_at_1":
             return "done", bool(row["success"]) and row["first_reply"] in ("valid", None)
         value = row["first_reply" if name == "first_pass_valid" else name]
@@ -162,13 +162,15 @@ class Sampler:
         value = row["metrics"].get(self._name)
         if value is not None:
             return "done", label(value) == self._wanted if self._equals else value
-        if row["outcome"] in ("unfinished", "blocked"):
-            return _MISSING if row["outcome"] == "unfinished" else _BLOCKED
-        return ("done", False) if self._equals else None
+        return _UNSCORED.get(row["outcome"], ("done", False) if self._equals else None)
 
 
 def cell_of(row: Row) -> tuple[object, ...]:
     return row["section"], row["task"], row["arm"], row["variant"], row["model"], row["repeat"]
+
+
+def step_of(row: Row) -> tuple[object, ...]:
+    return *cell_of(row), row["step"]
 
 
 def _place(row: Row) -> tuple[object, ...]:

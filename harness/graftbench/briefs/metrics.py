@@ -19,7 +19,10 @@ NUMBERS = (
     "cost",
     "seconds",
 )
-OUTCOMES = ("correct", "wrong", *(status for status in get_args(Status) if status != "valid"), "unfinished")
+UNGRADED = ("diverged", "unfinished")
+"""The outcomes of steps that are missing, through no fault of the model's."""
+
+OUTCOMES = ("correct", "wrong", *(status for status in get_args(Status) if status != "valid"), *UNGRADED)
 CATEGORIES: dict[str, tuple[str, ...]] = {"outcome": OUTCOMES, "first_reply": get_args(Status)}
 
 RUNNING_TAGS = {"window": ("in-window", "post-truncation"), "outcome": OUTCOMES}

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from graftbench.analysis import words
-from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Published, Table
+from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Table
+from graftbench.analysis.published import is_model
 from graftbench.briefs.metrics import OUTCOMES
 from graftbench.report.blocks import Block, Heading, Sheet, Text
-from graftbench.report.verdicts import gate_blocks
+from graftbench.report.verdicts import in_full, in_short
 
 GLANCE = 12
 """The lines of tables, and of comparisons, that a short report shows beyond the first of each."""
@@ -44,7 +45,11 @@ class Outline:
             if gates := [gate for gate in self.analysis.gates if gate.decides == decides]:
                 yield Heading(title)
                 for gate in gates:
-                    yield from gate_blocks(gate, self.whose, short=self.short)
+                    yield from (
+                        in_short(gate, said=self.analysis.sentence)
+                        if self.short
+                        else in_full(gate, self.whose)
+                    )
 
     def caveats(self) -> Iterator[Block]:
         analysis = self.analysis
@@ -104,7 +109,7 @@ class Outline:
         counted = "won/lost/tied" if first.judge else "won-lost"
         yield Sheet(["arm", counted, "points", self.level, "p", "published"], rows).trimmed()
         if not first.judge and contrasts[0] is self.analysis.comparisons[0]:
-            yield Text("A pair is won if it counts for this arm alone, and lost if for the other alone.", 1)
+            yield Text("Won: the pair counts for this arm alone. Lost: for the other alone.", 1)
         yield from (*published.legend(), *notes)
 
     def remarks(self, contrast: Contrast) -> Iterator[str]:
@@ -191,8 +196,7 @@ class Beside:
 
 
 def _is_own(line: Line | Contrast) -> bool:
-    published: Sequence[Published] = line.published
-    return len(published) == 1 and published[0].is_of(line.group.model or "")
+    return len(line.published) == 1 and is_model(line.group.model or "", line.published[0].model)
 
 
 def by_title(contrasts: Iterable[Contrast]) -> list[list[Contrast]]:

@@ -5,45 +5,57 @@ from collections.abc import Callable, Iterator
 from graftbench.analysis import words
 from graftbench.analysis.model import Check, GateResult, Group
 from graftbench.report.blocks import Text
-from graftbench.stats.verdicts import Verdict
-
-FEW_CHECKS = 4
-"""A short report counts the checks that pass, once a claim has more than this."""
 
 
-def gate_blocks(
-    gate: GateResult, whose: Callable[[Group], str], *, short: bool, depth: int = 1
-) -> Iterator[Text]:
-    original = f"; under the original's rule ({gate.original_rule}): {gate.original}" if gate.original else ""
-    yield Text(f"{gate.name}: {gate.verdict.upper()}{original}", depth)
-    says = f"{gate.says.rstrip('.')}: " if gate.says else "Claim: "
-    yield Text(f"{says}{gate.rule}{':' if gate.parts else '.'}", depth + 1)
+def in_full(gate: GateResult, whose: Callable[[Group], str], depth: int = 1) -> Iterator[Text]:
+    yield Text(_headline(gate), depth)
+    yield Text(_claim(gate), depth + 1)
     for part in gate.parts:
-        yield from gate_blocks(part, whose, short=short, depth=depth + 1)
-    many = short and len(gate.checks) > FEW_CHECKS
-    shown = [check for check in gate.checks if not (many and check.verdict == "pass")]
-    if passes := len(gate.checks) - len(shown):
-        yield Text(f"{passes} of its {len(gate.checks)} checks pass.", depth + 1)
-    for check in shown:
-        yield Text(_check(check, whose(check.group), alone=len(gate.checks) == 1), depth + 1)
+        yield from in_full(part, whose, depth + 1)
+    for check in gate.checks:
+        model = whose(check.group)
+        who = check.group.name + (f" on {model}" if model else "")
+        who += f", {_both(check)}" if len(gate.checks) > 1 else ""
+        yield Text(f"{who}: {_finding(check)}", depth + 1)
     if not gate.checks and not gate.parts:
         yield Text(words.sentence(gate.reason), depth + 1)
 
 
-def _check(check: Check, whose: str, *, alone: bool) -> str:
-    text = check.group.name + (f" on {whose}" if whose else "")
-    if not alone:
-        text += f", {_both(check.verdict, check.original)}"
+def in_short(gate: GateResult, *, said: str) -> Iterator[Text]:
+    """A line for each part and none for each check. A reason that is `said` elsewhere is left out."""
+    yield Text(_headline(gate), 1)
+    yield Text(_claim(gate), 2)
+    yield from _parts(gate, 3)
+    lone = gate.checks[0].found if len(gate.checks) == 1 and gate.checks[0].found not in gate.reason else ""
+    reason = "" if gate.decides and gate.reason in said else gate.reason
+    if lone or reason:
+        yield Text(" ".join(map(words.sentence, filter(None, (lone, reason)))), 2)
+
+
+def _parts(gate: GateResult, depth: int) -> Iterator[Text]:
+    for part in gate.parts:
+        yield Text(f"{_both(part)}: {part.rule}", depth)
+        yield from _parts(part, depth + 1)
+
+
+def _headline(gate: GateResult) -> str:
+    original = f"; under the original's rule ({gate.original_rule}): {gate.original}" if gate.original else ""
+    return f"{gate.name}: {gate.verdict.upper()}{original}"
+
+
+def _claim(gate: GateResult) -> str:
+    says = f"{gate.says.rstrip('.')}. " if gate.says else ""
+    return f"{says}Needs {gate.rule}{':' if gate.parts else '.'}"
+
+
+def _finding(check: Check) -> str:
+    if not check.found:
+        return f"{check.reason}."
     holm = ""
     if check.p is not None and check.adjusted_p is not None:
-        holm = f"the claim's {words.p_is(check.p)}, and {words.p_value(check.adjusted_p)} after Holm"
-    figures = "; ".join(filter(None, (check.found, holm)))
-    return (
-        f"{text}: {figures}. {words.sentence(check.reason)}".strip()
-        if figures
-        else f"{text}: {check.reason}."
-    )
+        holm = f"; the claim's {words.p_is(check.p)}, and {words.p_value(check.adjusted_p)} after Holm"
+    return f"{check.found}{holm}. {words.sentence(check.reason)}".strip()
 
 
-def _both(ours: Verdict, original: Verdict | None) -> str:
-    return f"{ours} (original: {original})" if original else ours
+def _both(result: Check | GateResult) -> str:
+    return f"{result.verdict} (original: {result.original})" if result.original else result.verdict
