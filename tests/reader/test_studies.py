@@ -91,7 +91,7 @@ AWKWARD = {
         (fanout, {"count": 4, "buckets": ["l"]}, "Q-full"),
         (dependent, {"count": 4, **SMALL}, "U-view2"),
         (anaphora, {"count": 2, **SMALL}, "X-lastedit"),
-        (callbacks, {"count": 2, **SMALL}, "W-agent"),
+        (callbacks, {"count": 2, "rule": ["child", "alt_text", "none"], **SMALL}, "W-agent"),
     ],
 )
 def test_a_grammar_may_use_the_words_of_the_instructions(generator, options, label):

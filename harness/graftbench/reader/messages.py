@@ -20,7 +20,7 @@ _FORMS: dict[str, Form] = {
     "value": "answer",
 }
 _FEEDBACK = re.compile(r"(?:That reply was|The tree is now) invalid")
-_FENCE = re.compile(r"^```(?:json|html)?\r?\n", re.MULTILINE)
+_FENCE = re.compile(r"^```(json|html)?\r?\n", re.MULTILINE)
 _LABEL = re.compile(r"^(?:Request|Question): ", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:Reply (?:with|by) .*|(?=Last edit\b|Notes that ))", re.MULTILINE)
 
@@ -115,7 +115,10 @@ def _opened(text: str) -> Turn:
     example, shown = text.startswith("Example"), ""
     fence, label = _FENCE.search(text), _LABEL.search(text)
     if fence and (not label or fence.start() < label.start()):
-        shown, _, after = text[fence.end() :].partition("\n```")
+        # A value in HTML can hold a line of backticks, but never a bare ">".
+        last = ">" if fence[1] == "html" else ""
+        shown, _, after = text[fence.end() :].partition(f"{last}\n```")
+        shown += last
         text = after if after.strip() else text[: fence.start()]
     if label := _LABEL.search(text):
         text = text[label.end() :]

@@ -9,13 +9,12 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from graftbench.canonical import Json, compact, read_number
+from graftbench.canonical import Json, compact, loads, read_number
 from graftbench.reader.intents import Copied, Details, Every, Given, Place, Recalled, Reference, Value
-from graftbench.reader.messages import json_in
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _WORD = r"\w(?:[\w.:-]*\w)?"
-_LITERAL = rf"(?:⟦\d+⟧|[+-]?{_WORD})"
+_LITERAL = rf"(?:⟦\d+⟧|[+-]?{_WORD}(?:\+\d+)?)"
 _NODE = rf"(?:«\d+»|the {_WORD}(?: node)?)"
 _ORDINAL = rf"(?:[1-9]\d{{0,8}}(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})"
 _INSIDE = "(?:inside|in|under|within)"
@@ -131,13 +130,13 @@ class Text:
         return said
 
     def _without_literals(self, text: str) -> str:
+        """Up to the first quote or bracket that opens no value. No pattern fits its sentence."""
         parts, at = [], 0
-        while quoted := _QUOTED.search(text, at):
-            value, end = _literal_at(quoted)
-            parts += [text[at : quoted.start()], "?" if value is None else f"⟦{len(self._literals)}⟧"]
-            self._literals.append(value)
-            at = end
-        return "".join(parts) + text[at:]
+        while (quoted := _QUOTED.search(text, at)) and (literal := _literal_at(quoted)):
+            parts += [text[at : quoted.start()], f"⟦{len(self._literals)}⟧"]
+            self._literals.append(literal[0])
+            at = literal[1]
+        return "".join(parts) + re.sub("[⟦⟧«»]", '"', text[at:])
 
     def _without_references(self, text: str) -> str:
         qualifier = re.sub(r"\(\?P<\w+>", "(?:", pattern(_QUALIFIER).pattern)
@@ -175,15 +174,17 @@ class Text:
 
 
 def index_of(ordinal: str) -> int:
-    return int(ordinal[:-2]) - 1 if ordinal[0].isdigit() else _ORDINALS.index(ordinal.casefold())
+    if ordinal[0].isdigit():
+        return int(ordinal[:-2]) - 1
+    return next(index for index, word in enumerate(_ORDINALS) if pattern(word).fullmatch(ordinal))
 
 
-def _literal_at(quoted: re.Match[str]) -> tuple[Json, int]:
-    """The value that starts here and where it ends. None for a mark that opens no value."""
+def _literal_at(quoted: re.Match[str]) -> tuple[Json, int] | None:
+    """The value that starts here, and where it ends."""
     if quoted.lastindex:
         return quoted[quoted.lastindex], quoted.end()
     try:
         end = _DECODER.raw_decode(quoted.string, quoted.start())[1]
+        return loads(quoted.string[quoted.start() : end]), end
     except (ValueError, RecursionError):
-        return None, quoted.end()
-    return json_in(quoted.string[quoted.start() : end]), end
+        return None
