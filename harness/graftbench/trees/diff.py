@@ -1,98 +1,147 @@
-"""Comparing trees: whether they agree, by how much they do not, and where."""
+"""Comparing trees: whether they are equal, how they differ, and how far a reply strayed."""
 
-from collections.abc import Container, Iterator
-from difflib import SequenceMatcher
+from collections import Counter
+from collections.abc import Container, Hashable, Iterator
 from itertools import islice
 
-from graftbench.canonical import Json, same
-from graftbench.trees.between import edits_between as edits_between
-from graftbench.trees.node import Node
-from graftbench.trees.validate import quote
+from graftbench.canonical import compact, same
+from graftbench.trees.issues import clip, quote
+from graftbench.trees.node import Node, mention
+from graftbench.trees.places import Place, by_id, places
+from graftbench.trees.recover import edits_between
+
+__all__ = ["changed_ids", "diff", "drift", "edits_between", "equal_modulo"]
 
 MAX_DIFFERENCES = 20
 
 
-def equal_modulo(expected: Node, actual: Node, keep: Container[str | None]) -> bool:
-    """Equality once every id outside `keep` is erased, so that a new node may have any id or none."""
+def equal_modulo(expected: Node, actual: Node, keep: Container[str]) -> bool:
+    """Equality once every id outside `keep` is erased from both trees."""
     return expected is actual or (
-        _key(expected, keep) == _key(actual, keep)
-        and expected.name == actual.name
-        and same(expected.attributes, actual.attributes)
+        _kept(expected, keep) == _kept(actual, keep)
+        and _same_content(expected, actual)
         and len(expected.children) == len(actual.children)
         and all(
-            a is b or equal_modulo(a, b, keep)
-            for a, b in zip(expected.children, actual.children, strict=True)
+            e is a or equal_modulo(e, a, keep)
+            for e, a in zip(expected.children, actual.children, strict=True)
         )
     )
 
 
-def drift(source: Node, expected: Node, actual: Node) -> int:
-    """How many source nodes changed that should not have, plus the surplus or lack of new nodes."""
-    ids = source.ids()
-    if equal_modulo(expected, actual, ids):
-        return 0
-
-    def signatures(tree: Node) -> dict[str | None, Json]:
-        found = {tree.id: [tree.type, tree.name, tree.attributes, None, 0]}
-        for parent in tree.walk():
-            holder = [parent.id if parent.id in ids else None]
-            for index, node in enumerate(child for child in parent.children if child.id in ids):
-                found[node.id] = [node.type, node.name, node.attributes, holder, index]
-        return found
-
-    was, should, now = map(signatures, (source, expected, actual))
-    stray = sum(not same(was[id], now.get(id)) and same(was[id], should.get(id)) for id in ids)
-    wanted, made = (sum(node.id not in ids for node in tree.walk()) for tree in (expected, actual))
-    return stray + abs(wanted - made)
-
-
-def changed_ids(base: Node, other: Node) -> set[str]:
-    """The base ids that vanished, or whose name, attributes, parent, index or list of children differ."""
-
-    def signatures(tree: Node) -> dict[str | None, Json]:
-        places = [(tree, None, 0), *((c, p.id, i) for p in tree.walk() for i, c in enumerate(p.children))]
-        return {
-            n.id: [n.name, n.attributes, parent, i, [c.id for c in n.children]] for n, parent, i in places
-        }
-
-    was, now = signatures(base), signatures(other)
-    return {id for id in was if id is not None and not same(was[id], now.get(id))}
-
-
-def diff(expected: Node, actual: Node, keep: Container[str | None]) -> list[str]:
-    """The first differences, as short sentences. Empty exactly when the trees are equal modulo ids."""
+def diff(expected: Node, actual: Node, keep: Container[str]) -> list[str]:
+    """The first 20 differences, a short sentence each, ids outside `keep` ignored. Empty if there are none."""
+    if equal_modulo(expected, actual, keep):
+        return []
     return list(islice(_differences(expected, actual, keep), MAX_DIFFERENCES))
 
 
-def _key(node: Node, keep: Container[str | None]) -> tuple[str, str | None]:
-    return node.type, node.id if node.id in keep else None
+def changed_ids(base: Node, other: Node) -> set[str]:
+    """The ids of `base` that are gone, or differ in content, parent, position or list of children."""
+    ours, theirs = map(by_id, places(base, other))
+
+    def setting(place: Place) -> Hashable:
+        parent = place.parent and (place.parent.id,)
+        return parent, place.position, tuple(child.id for child in place.node.children)
+
+    return {
+        id
+        for id, place in ours.items()
+        if id not in theirs
+        or not _same_content(place.node, theirs[id].node)
+        or setting(place) != setting(theirs[id])
+    }
 
 
-def _label(node: Node) -> str:
-    known_as = node.id if node.id is not None else node.name
-    return node.type if known_as is None else f"{node.type} {quote(known_as)}"
+def drift(source: Node, expected: Node, actual: Node) -> int:
+    """Source nodes that changed though they should not have, plus new nodes too many or too few."""
+    (allowed, wanted), (changed, added) = _departure(source, expected), _departure(source, actual)
+    return len(changed - allowed) + abs(added - wanted)
 
 
-def _differences(expected: Node, actual: Node, keep: Container[str | None]) -> Iterator[str]:
+def _departure(source: Node, tree: Node) -> tuple[set[str], int]:
+    """The source ids that changed, and how many nodes without a source id were gained.
+
+    Only siblings with source ids count towards a position, so that an insert displaces nothing.
+    """
+    before, after = places(source, tree)
+    ours, theirs = by_id(before), by_id(after)
+
+    def settings(found: list[Place]) -> dict[str | None, Hashable]:
+        ranks, result = Counter[int](), dict[str | None, Hashable]()
+        for node, parent, _ in found:
+            if node.id in ours:
+                ranks[id(parent)] += 1
+                result[node.id] = parent and (_kept(parent, ours),), ranks[id(parent)]
+        return result
+
+    was, now = settings(before), settings(after)
+    changed = {
+        key
+        for key, place in ours.items()
+        if was[key] != now.get(key) or not _same_content(place.node, theirs[key].node)
+    }
+    return changed, (len(after) - len(now)) - (len(before) - len(was))
+
+
+def _kept(node: Node, keep: Container[str]) -> str | None:
+    return node.id if node.id is not None and node.id in keep else None
+
+
+def _same_content(a: Node, b: Node) -> bool:
+    return (
+        a.type == b.type
+        and a.name == b.name
+        and (a.attributes is b.attributes or same(a.attributes, b.attributes))
+    )
+
+
+def _differences(expected: Node, actual: Node, keep: Container[str]) -> Iterator[str]:
     if expected is actual:
         return
-    if _key(expected, keep) != _key(actual, keep):
-        yield f"{_label(actual)} stands where {_label(expected)} should"
-        return
+    where = mention(actual)
+    if _kept(expected, keep) != _kept(actual, keep):
+        yield f"{where} should {'not have that id' if expected.id is None else f'be {mention(expected)}'}"
+    if expected.type != actual.type:
+        yield f"{where} should have the type {expected.type}"
     if expected.name != actual.name:
-        yield f"{_label(actual)} is named {quote(actual.name)}, not {quote(expected.name)}"
+        was, wanted = ("absent" if n is None else quote(n) for n in (actual.name, expected.name))
+        yield f"{where}: the name is {was}, should be {wanted}"
     for key in {**expected.attributes, **actual.attributes}:
-        want, have = ([node.attributes[key]] if key in node.attributes else [] for node in (expected, actual))
-        if not same(want, have):
-            wanted, had = (quote(value[0]) if value else "unset" for value in (want, have))
-            yield f"{key} of {_label(actual)} is {had}, not {wanted}"
-    wants, haves = ([_key(child, keep) for child in node.children] for node in (expected, actual))
-    for kind, a, b, c, d in SequenceMatcher(None, wants, haves, autojunk=False).get_opcodes():
-        if kind == "equal":
-            for pair in zip(expected.children[a:b], actual.children[c:d], strict=True):
-                yield from _differences(*pair, keep)
-            continue
-        for place in range(a, b):
-            yield f"{_label(expected.children[place])} is missing as child {place + 1} of {_label(actual)}"
-        for place in range(c, d):
-            yield f"{_label(actual.children[place])} should not be child {place + 1} of {_label(actual)}"
+        shared = key in expected.attributes and key in actual.attributes
+        if not (shared and same(expected.attributes[key], actual.attributes[key])):
+            yield f"{where}: {key} is {_value(actual, key)}, should be {_value(expected, key)}"
+    yield from _child_differences(expected, actual, keep)
+
+
+def _child_differences(expected: Node, actual: Node, keep: Container[str]) -> Iterator[str]:
+    wanted, found, where = _keyed(expected, keep), _keyed(actual, keep), mention(actual)
+    for key, (number, child) in wanted.items():
+        if key not in found:
+            yield f"{where} lacks {mention(child)} as child {number}"
+    for key, (number, child) in found.items():
+        if key not in wanted:
+            yield f"{where} should not have {mention(child)} as child {number}"
+    common = [key for key in wanted if key in found]
+    if common != [key for key in found if key in wanted]:
+        # One misplaced node shifts its neighbours by one: it is the one that is furthest out.
+        worst = max(
+            common, key=lambda key: (abs(wanted[key][0] - found[key][0]), _kept(wanted[key][1], keep) is None)
+        )
+        (number, child), right = found[worst], wanted[worst][0]
+        yield f"{mention(child)} is child {number} of {where}, should be child {right}"
+    for key in common:
+        yield from _differences(wanted[key][1], found[key][1], keep)
+
+
+def _keyed(parent: Node, keep: Container[str]) -> dict[Hashable, tuple[int, Node]]:
+    """Children are told apart by a kept id, or else as the nth of their type and name."""
+    seen, keyed = Counter[Hashable](), dict[Hashable, tuple[int, Node]]()
+    for number, child in enumerate(parent.children, 1):
+        likeness = (child.type, child.name) if _kept(child, keep) is None else child.id
+        seen[likeness] += 1
+        keyed[likeness, seen[likeness]] = number, child
+    return keyed
+
+
+def _value(node: Node, key: str) -> str:
+    return clip(compact(node.attributes[key])) if key in node.attributes else "absent"

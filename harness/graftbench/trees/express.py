@@ -1,6 +1,7 @@
-"""Known edits, written in each reply format. Edits apply in order, and each sees the ones before."""
+"""Edits spelt as a flawless reply in each dialect. Each raises Inapplicable where there is no spelling."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 
 from graftbench.canonical import Json
 from graftbench.trees.edits import (
@@ -13,111 +14,125 @@ from graftbench.trees.edits import (
     SetAttribute,
     SetName,
     apply_edits,
+    with_ids,
 )
 from graftbench.trees.node import Node, position
 
-Operation = dict[str, Json]
+Op = dict[str, Json]
+Call = tuple[str, dict[str, Json]]
 
 
-def as_patch(tree: Node, edits: Iterable[Edit]) -> list[Operation]:
-    return [_anchored(before, edit) for before, edit in _each(tree, edits)]
+def as_patch(tree: Node, edits: Iterable[Edit]) -> list[Op]:
+    return [_anchored(edit, after) for _, edit, after in _played(tree, edits)]
 
 
-def as_rfc6902(tree: Node, edits: Iterable[Edit]) -> list[Operation]:
-    return [operation for before, edit in _each(tree, edits) for operation in _pointed(before, edit)]
+def as_rfc6902(tree: Node, edits: Iterable[Edit]) -> list[Op]:
+    return [op for before, edit, _ in _played(tree, edits) for op in _pointed(edit, before)]
 
 
-def as_tool_calls(tree: Node, edits: Iterable[Edit]) -> list[tuple[str, Operation]]:
-    """Raises Inapplicable for what no single call can do: removing an attribute, or inserting a subtree."""
-    return [_call(edit) for _, edit in _each(tree, edits)]
+def as_tool_calls(tree: Node, edits: Iterable[Edit]) -> list[Call]:
+    """The calls for a new Workbench on this tree: it assigns the ids of inserted nodes."""
+    taken = tree.ids()
+    minted = (id for number in count(1) if (id := f"m{number}") not in taken)
+    assigned: dict[str | None, str] = {}
+    calls: list[Call] = []
+
+    def insert(parent: str, index: int, node: Node) -> None:
+        arguments = {"parentId": parent, "type": node.type, "index": index}
+        optional = {key: value for key, value in node.to_data().items() if key in ("name", "attributes")}
+        calls.append(("insertNode", arguments | optional))
+        id = assigned[node.id] = next(minted)
+        for at, child in enumerate(node.children):
+            insert(id, at, child)
+
+    for _, edit, _ in _played(tree, edits):
+        match with_ids(edit, lambda id: assigned.get(id, id)):
+            case Insert(parent, index, node):
+                insert(parent, index, node)
+            case SetAttribute(id, key, value):
+                calls.append(("setAttribute", {"nodeId": id, "key": key, "value": value}))
+            case SetName(id, name):
+                calls.append(("setName", {"nodeId": id, "name": name}))
+            case Move(id, parent, index):
+                calls.append(("moveNode", {"nodeId": id, "newParentId": parent, "index": index}))
+            case Remove(id):
+                calls.append(("removeNode", {"nodeId": id}))
+            case _:
+                raise Inapplicable("no tool removes an attribute")
+    return calls
 
 
-def _each(tree: Node, edits: Iterable[Edit]) -> Iterator[tuple[Node, Edit]]:
+def _played(tree: Node, edits: Iterable[Edit]) -> Iterator[tuple[Node, Edit, Node]]:
+    """Each edit between the trees before and after it. No dialect can remove an absent attribute."""
     for edit in edits:
         before, tree = tree, apply_edits(tree, [edit])
-        yield before, edit
+        if not isinstance(edit, RemoveAttribute) or edit.key in before.trail(edit.id)[-1].attributes:
+            yield before, edit, tree
 
 
-def _anchored(tree: Node, edit: Edit) -> Operation:
+def _anchored(edit: Edit, after: Node) -> Op:
     match edit:
         case SetAttribute(id, key, value):
             return {"op": "set-attribute", "id": id, "key": key, "value": value}
+        case RemoveAttribute(id, key):
+            return {"op": "remove-attribute", "id": id, "key": key}
         case SetName(id, name):
             return {"op": "set-name", "id": id, "name": name}
-        case Remove(id):
-            return {"op": "remove", "id": id}
-        case Insert(parent, index, node):
-            return {"op": "insert", "node": node.to_data(), **_anchor(tree, parent, index)}
-        case Move(id, parent, index):
-            return {"op": "move", "id": id, **_anchor(apply_edits(tree, [Remove(id)]), parent, index)}
+        case Insert(node=node):
+            return {"op": "insert", "node": node.to_data(), **_anchor(edit, after)}
+        case Move(id):
+            return {"op": "move", "id": id, **_anchor(edit, after)}
         case _:
-            return {"op": "remove-attribute", "id": edit.id, "key": edit.key}
+            return {"op": "remove", "id": edit.id}
 
 
-def _anchor(tree: Node, parent: str, index: int) -> dict[str, str]:
-    siblings = tree.trail(parent)[-1].children
-    if index == len(siblings):
-        return {"parentId": parent}
-    if (following := siblings[index].id) is not None:
+def _anchor(edit: Insert | Move, after: Node) -> dict[str, str]:
+    siblings, index = after.trail(edit.parent)[-1].children, edit.index
+    if index == len(siblings) - 1:
+        return {"parentId": edit.parent}
+    if (following := siblings[index + 1].id) is not None:
         return {"before": following}
     if index and (preceding := siblings[index - 1].id) is not None:
         return {"after": preceding}
-    raise Inapplicable("no sibling beside that place has an id")
+    raise Inapplicable(f'no node beside position {index + 1} of "{edit.parent}" has an id to anchor to')
 
 
-def _pointed(tree: Node, edit: Edit) -> list[Operation]:
+def _pointed(edit: Edit, tree: Node) -> list[Op]:
     if isinstance(edit, Insert):
-        return [_added(tree, edit.parent, edit.index, edit.node)]
-    path, node = _pointer(tree, edit.id)
+        return [_add_child(tree, edit.parent, edit.index, edit.node)]
+    node, path = _locate(tree, edit.id)
     match edit:
-        case SetAttribute(_, key, value) if not node.attributes:
-            return [{"op": "add", "path": f"{path}/attributes", "value": {key: value}}]
-        case SetAttribute(_, key, value):
+        case SetAttribute(key=key, value=value) if node.attributes:
             op = "replace" if key in node.attributes else "add"
             return [{"op": op, "path": f"{path}/attributes/{key}", "value": value}]
-        case RemoveAttribute(_, key):
+        case SetAttribute(key=key, value=value):
+            return [{"op": "add", "path": f"{path}/attributes", "value": {key: value}}]
+        case RemoveAttribute(key=key):
             return [{"op": "remove", "path": f"{path}/attributes/{key}"}]
-        case SetName(_, name):
+        case SetName(name=name):
             return [{"op": "add" if node.name is None else "replace", "path": f"{path}/name", "value": name}]
         case Move(id, parent, index):
-            target, _ = _pointer(apply_edits(tree, [Remove(id)]), parent)
-            if f"{target}/".startswith(f"{path}/"):
-                # The parent slides into the node's old place, and the RFC forbids a move below its own path.
-                return [
-                    {"op": "remove", "path": path},
-                    _added(apply_edits(tree, [Remove(id)]), parent, index, node),
-                ]
-            before, old = _pointer(tree, parent)
-            room = [] if old.children else [{"op": "add", "path": f"{before}/children", "value": []}]
-            return [*room, {"op": "move", "from": path, "path": f"{target}/children/{index}"}]
+            detached = apply_edits(tree, [Remove(id)])
+            target = f"{_locate(detached, parent)[1]}/children/{index}"
+            # The RFC refuses a target that reads as inside the source, even where it is the next sibling.
+            if target.startswith(path + "/"):
+                return [{"op": "remove", "path": path}, _add_child(detached, parent, index, node)]
+            holder, at = _locate(tree, parent)
+            opening: list[Op] = (
+                [] if holder.children else [{"op": "add", "path": f"{at}/children", "value": []}]
+            )
+            return [*opening, {"op": "move", "from": path, "path": target}]
         case _:
             return [{"op": "remove", "path": path}]
 
 
-def _added(tree: Node, parent: str, index: int, node: Node) -> Operation:
-    path, holder = _pointer(tree, parent)
-    if holder.children:
+def _add_child(tree: Node, parent_id: str, index: int, node: Node) -> Op:
+    parent, path = _locate(tree, parent_id)
+    if parent.children:
         return {"op": "add", "path": f"{path}/children/{index}", "value": node.to_data()}
     return {"op": "add", "path": f"{path}/children", "value": [node.to_data()]}
 
 
-def _pointer(tree: Node, id: str) -> tuple[str, Node]:
+def _locate(tree: Node, id: str) -> tuple[Node, str]:
     trail = tree.trail(id)
-    return "".join(f"/children/{index}" for index in map(position, trail, trail[1:])), trail[-1]
-
-
-def _call(edit: Edit) -> tuple[str, Operation]:
-    match edit:
-        case SetAttribute(id, key, value):
-            return "setAttribute", {"nodeId": id, "key": key, "value": value}
-        case SetName(id, name):
-            return "setName", {"nodeId": id, "name": name}
-        case Remove(id):
-            return "removeNode", {"nodeId": id}
-        case Move(id, parent, index):
-            return "moveNode", {"nodeId": id, "newParentId": parent, "index": index}
-        case Insert(parent, index, node) if not node.children:
-            fields = {key: value for key, value in node.to_data().items() if key != "id"}
-            return "insertNode", {"parentId": parent, "index": index, **fields}
-        case _:
-            raise Inapplicable("no one tool call makes this edit")
+    return trail[-1], "".join(f"/children/{index}" for index in map(position, trail, trail[1:]))

@@ -1,26 +1,37 @@
-"""Text to elements, as leniently as the dialect reads HTML, except that a truncated document is refused.
+"""HTML text to elements, in one pass and in linear time.
 
-Written here because every HTML library either folds the case of attribute names, which the dialect
-treats as significant, or closes a truncated document without saying so.
+`html.parser` will not do: it lower-cases attribute names, honours `/>` and decodes `&copy=1` in values.
+Layout, quoting and stray end tags are forgiven. Text that stops before its elements close is not.
 """
 
-import html
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from html import unescape
 from html.entities import html5
 
 from graftbench.canonical import trim
+from graftbench.trees.grammar import VOID_TAGS
+from graftbench.trees.issues import clip
+from graftbench.trees.node import MAX_DEPTH, MAX_NODES
 
-_MARKUP = re.compile(r"<(?:(?P<comment>!--)|(?P<other>[!?])|(?P<end>/)?(?P<tag>[A-Za-z][^\s/>]*))")
+_MARKUP = re.compile(r"<(?:(?P<start>[A-Za-z][^\s/>]*)|/(?P<end>[A-Za-z][^\s/>]*)|!--|[!?/])", re.ASCII)
+# A quote that is never closed runs to the end of the text, where the next match fails.
 _ATTRIBUTE = re.compile(
-    r"""[\s/]*+(?:(?P<close>>)|(?P<name>[^\s/>][^\s/>=]*+)"""
-    r"""(?:\s*+=\s*+(?:"(?P<double>[^"]*+)"?|'(?P<single>[^']*+)'?|(?P<bare>[^\s>]*+)))?)"""
+    r"""[\s/]*(?:>|([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|([^\s>]*)))?)""", re.ASCII
 )
-_REFERENCE = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|([A-Za-z][A-Za-z0-9]{0,31};))")
+_REFERENCE = re.compile(r"&(?:#([0-9]+);?|#[xX]([0-9a-fA-F]+);?|([A-Za-z0-9]+[;=]?))")
 
 
-class Truncated(ValueError):
-    pass
+class Unclosed(ValueError):
+    """The text ends too soon. The message says where."""
+
+
+class Oversized(ValueError):
+    """Too many elements or, if `deep`, too many levels."""
+
+    def __init__(self, *, deep: bool) -> None:
+        self.deep = deep
 
 
 @dataclass(slots=True)
@@ -28,56 +39,77 @@ class Element:
     tag: str
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Element | str"] = field(default_factory=list)
+    slashed: bool = False
+    """Written as `<tag/>`, which closes nothing in HTML."""
 
 
 def read_markup(text: str) -> list[Element | str]:
-    """The top-level elements and non-blank texts. Raises Truncated."""
-    stack = [Element("")]
-    open_tags: dict[str, int] = {}
-    at = 0
-    while True:
-        found = _MARKUP.search(text, at)
-        if words := trim(text[at : found.start() if found else None]):
-            stack[-1].children.append(words)
-        if not found:
-            break
-        if not found["tag"]:
-            at = _past(text, "-->" if found["comment"] else ">", found.end())
-            continue
-        element = Element(found["tag"].lower())
-        at = _read_attributes(text, found.end(), element)
-        if not found["end"]:
+    """The elements and the non-blank texts at the top level."""
+    top = Element("")
+    stack, open_tags = [top], Counter[str]()
+    at = count = 0
+    while markup := _MARKUP.search(text, at):
+        _add_text(stack[-1], text[at : markup.start()])
+        if markup["start"]:
+            element, at = _start_tag(text, markup)
             stack[-1].children.append(element)
-            stack.append(element)
-            open_tags[element.tag] = open_tags.get(element.tag, 0) + 1
-        elif open_tags.get(element.tag):
-            closed = ""
-            while closed != element.tag:
+            count += 1
+            if len(stack) > MAX_DEPTH or count > MAX_NODES:
+                raise Oversized(deep=len(stack) > MAX_DEPTH)
+            if element.tag not in VOID_TAGS:
+                stack.append(element)
+                open_tags[element.tag] += 1
+            continue
+        at = _skip(text, markup)
+        if markup["end"] and open_tags[tag := markup["end"].lower()]:
+            closed = None
+            while closed != tag:
                 closed = stack.pop().tag
                 open_tags[closed] -= 1
     if len(stack) > 1:
-        raise Truncated(f"<{stack[1].tag[:40]}> is never closed; end every element with its closing tag")
-    return stack[0].children
+        raise Unclosed(f"<{clip(stack[-1].tag)}> is never closed")
+    _add_text(top, text[at:])
+    return top.children
 
 
-def _past(text: str, end: str, at: int) -> int:
-    found = text.find(end, at)
-    if found < 0:
-        raise Truncated("the text ends inside a comment or declaration")
-    return found + len(end)
+def _add_text(parent: Element, text: str) -> None:
+    if words := trim(_decode(text)):
+        parent.children.append(words)
 
 
-def _read_attributes(text: str, at: int, element: Element) -> int:
-    while found := _ATTRIBUTE.match(text, at):
-        at = found.end()
-        if found["close"]:
-            return at
-        value = found["double"] or found["single"] or found["bare"] or ""
-        element.attributes.setdefault(
-            found["name"], _REFERENCE.sub(_character, value) if "&" in value else value
-        )
-    raise Truncated("the text ends inside a tag")
+def _start_tag(text: str, markup: re.Match[str]) -> tuple[Element, int]:
+    element, at = Element(markup["start"].lower()), markup.end()
+    while part := _ATTRIBUTE.match(text, at):
+        at = part.end()
+        if part[1] is None:
+            element.slashed = part[0].endswith("/>")
+            return element, at
+        element.attributes.setdefault(part[1], _decode(part[2] or part[3] or part[4] or ""))
+    raise Unclosed(f"the tag <{clip(element.tag)} at line {_line(text, markup)} is never finished")
+
+
+def _skip(text: str, markup: re.Match[str]) -> int:
+    """The end of an end tag, a comment or a doctype."""
+    closer = "-->" if markup[0] == "<!--" else ">"
+    end = text.find(closer, markup.start() + 2)
+    if end < 0:
+        raise Unclosed(f"{clip(markup[0])} at line {_line(text, markup)} is never finished")
+    return end + len(closer)
+
+
+def _line(text: str, markup: re.Match[str]) -> int:
+    return text.count("\n", 0, markup.start()) + 1
+
+
+def _decode(text: str) -> str:
+    return _REFERENCE.sub(_character, text) if "&" in text else text
 
 
 def _character(reference: re.Match[str]) -> str:
-    return html5.get(reference[1], reference[0]) if reference[1] else html.unescape(reference[0])
+    decimal, hexadecimal, name = reference.groups()
+    if name:
+        return html5.get(name, reference[0])
+    # Eight digits are already out of range, and int() refuses thousands of them.
+    number = int((decimal or hexadecimal).lstrip("0")[:8] or "0", 10 if decimal else 16)
+    # unescape knows HTML's replacements, but drops control characters, which HTML keeps.
+    return unescape(f"&#{number};") or chr(number)

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from graftbench.canonical import Json, same
+from graftbench.trees.issues import quote
 
 MAX_DEPTH = 64
 """Levels in a valid tree, the root being the first. It keeps every recursion over a tree safe."""
+
+MAX_NODES = 20_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,8 +37,15 @@ class Node:
             if node.children:
                 pending += node.children[::-1]
 
+    def levels(self) -> Iterator[list["Node"]]:
+        """This node, then its children, then all of theirs, and so on."""
+        level = [self]
+        while level:
+            yield level
+            level = [child for node in level for child in node.children]
+
     def ids(self) -> set[str]:
-        return {node.id for node in self.walk() if node.id is not None}
+        return {node.id for level in self.levels() for node in level if node.id is not None}
 
     def trail(self, id: str) -> tuple["Node", ...]:
         """The nodes from this one down to `id`, both included; empty if there is no such node."""
@@ -50,13 +60,18 @@ class Node:
         trail = self.trail(id)
         return trail[-1] if trail else None
 
-    def to_data(self) -> dict[str, Json]:
-        """The JSON form, in normal form."""
+    def header(self) -> dict[str, Json]:
+        """The type, and the name and id if there are any."""
         data: dict[str, Json] = {"type": self.type}
         if self.name is not None:
             data["name"] = self.name
         if self.id is not None:
             data["id"] = self.id
+        return data
+
+    def to_data(self) -> dict[str, Json]:
+        """The JSON form, in normal form."""
+        data = self.header()
         if self.attributes:
             data["attributes"] = dict(self.attributes)
         if self.children:
@@ -73,3 +88,10 @@ class Node:
 def position(parent: Node, child: Node) -> int:
     """A child's index, by identity: siblings without ids can be equal."""
     return next(index for index, sibling in enumerate(parent.children) if sibling is child)
+
+
+def mention(node: Node) -> str:
+    """How a message names a node."""
+    if node.id is not None:
+        return f"{node.type} {quote(node.id)}"
+    return node.type if node.name is None else f"{node.type} named {quote(node.name)}"

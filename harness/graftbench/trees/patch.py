@@ -1,122 +1,205 @@
-"""Anchored patches.
+"""Anchored patches: ops that name nodes by id, applied all or nothing.
 
-Between operations the tree may be anything, so the draft is the JSON form. Only the paths that an
-operation touches are turned into it; the rest stay Nodes, shared with the base and not checked again.
+The grammar is checked only after the last op, so ops work on a draft that can hold anything. The draft
+opens just the paths that they touch; every other subtree stays a Node, shared with the base.
 """
 
-from copy import deepcopy
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from graftbench.canonical import Json
+from graftbench.canonical import MAX_NESTING, Json, nests_deeper
+from graftbench.trees.formats import read_json
 from graftbench.trees.grammar import Grammar
-from graftbench.trees.issues import Rejected
-from graftbench.trees.node import Node, position
-from graftbench.trees.operations import BadOperation, apply_each
-from graftbench.trees.validate import listed, quote, validate
+from graftbench.trees.issues import Rejected, listing, quote, rejected
+from graftbench.trees.node import MAX_NODES, Node
+from graftbench.trees.validate import TOO_LARGE, Validator
 
-_OPS = ("set-attribute", "remove-attribute", "set-name", "remove", "insert", "move")
+MAX_OPS = 2_500
+
 _ANCHORS = ("before", "after", "parentId")
 
-Draft = dict[str, Json]
+
+class BadOp(Exception):
+    """An op that cannot be applied. The message is for the model."""
 
 
-def apply_patch(tree: Node, patch: Json, grammar: Grammar) -> Node | Rejected:
-    """A valid tree after all of a patch (text, or parsed JSON), or why none of it was applied."""
-    root = _thaw(tree)
-    return apply_each(patch, lambda operation: _apply(root, operation)) or validate(root, grammar)
+def apply_patch(tree: Node, patch: str | Json, grammar: Grammar) -> Node | Rejected:
+    """A valid tree after a patch (JSON text, or a list of ops), or why not. No patch raises."""
+    draft = _Draft(tree)
+    return run_ops(patch, draft.apply) or Validator(grammar, trusting=True).run(draft.root)
 
 
-def _apply(root: Draft, operation: dict[str, Json]) -> None:
-    op = operation.get("op")
-    if op not in _OPS:
-        raise BadOperation(f'"op" must be one of {listed(_OPS)}, not {quote(op)}.')
-    if op == "insert":
-        if not isinstance(operation.get("node"), dict):
-            raise BadOperation('An insert needs "node", a JSON object.')
-        return _place(root, deepcopy(operation["node"]), operation)
-    node, siblings, index = _resolve(root, operation, "id")
-    if op == "set-name":
-        node["name"] = _string(operation, "name")
-    elif op in ("set-attribute", "remove-attribute"):
-        _change_attribute(node, operation)
-    elif siblings is None:
-        raise BadOperation("The root cannot be removed or moved.")
+def run_ops(patch: str | Json, apply: Callable[[dict[str, Json]], None]) -> Rejected | None:
+    """Hand each op of a patch, in either dialect, to `apply`, up to the first that raises BadOp."""
+    if isinstance(patch, str):
+        ops = read_json(patch, "(patch)")
+        if isinstance(ops, Rejected):
+            return ops
+    elif nests_deeper(patch, MAX_NESTING):
+        return rejected("too-large", f"A patch nests at most {MAX_NESTING} levels.", "(patch)")
     else:
-        del siblings[index]
-        if op == "move":
-            anchor = next((operation[key] for key in _ANCHORS if operation.get(key) is not None), None)
-            if isinstance(anchor, str) and _route(node, anchor) is not None:
-                raise BadOperation("A node cannot be moved beside itself or into its own subtree.")
-            _place(root, node, operation)
+        ops = copy.deepcopy(patch)
+    if not isinstance(ops, list):
+        return rejected("invalid-patch", f"A patch must be an array of ops, not {quote(ops)}.", "(patch)")
+    if len(ops) > MAX_OPS:
+        return rejected("too-large", f"A patch has at most {MAX_OPS:,} ops.", "(patch)")
+    for index, op in enumerate(ops):
+        try:
+            if not isinstance(op, dict):
+                raise BadOp(f"An op must be an object, not {quote(op)}.")
+            apply(op)
+        except BadOp as error:
+            return rejected("invalid-patch", str(error), f"(patch op {index})", index)
     return None
 
 
-def _change_attribute(node: Draft, operation: dict[str, Json]) -> None:
-    key, attributes = _string(operation, "key"), node.setdefault("attributes", {})
-    if not isinstance(attributes, dict):
-        raise BadOperation('The "attributes" of that node are not an object.')
-    if operation["op"] == "set-attribute":
-        if "value" not in operation:
-            raise BadOperation('set-attribute needs a "value".')
-        attributes[key] = deepcopy(operation["value"])
-    elif key in attributes:
-        del attributes[key]
-    else:
-        raise BadOperation(f"That node has no attribute {quote(key)} to remove.")
+def field(op: dict[str, Json], key: str) -> Json:
+    if key not in op:
+        raise BadOp(f'This op needs "{key}".')
+    return op[key]
 
 
-def _place(root: Draft, node: Draft, operation: dict[str, Json]) -> None:
-    anchors = [key for key in _ANCHORS if key in operation]
-    if len(anchors) != 1:
-        raise BadOperation('Give exactly one of "before", "after" and "parentId".')
-    anchor, siblings, index = _resolve(root, operation, anchors[0])
-    if anchors == ["parentId"]:
-        if not isinstance(anchor.setdefault("children", []), list):
-            raise BadOperation('The "children" of that parent are not an array.')
-        anchor["children"].append(node)
-    elif siblings is None:
-        raise BadOperation('The root has no siblings; use "parentId".')
-    else:
-        siblings.insert(index + (anchors == ["after"]), node)
-
-
-def _string(operation: dict[str, Json], field: str) -> str:
-    value = operation.get(field)
+def text_field(op: dict[str, Json], key: str) -> str:
+    value = field(op, key)
     if not isinstance(value, str):
-        raise BadOperation(f'This operation needs "{field}", a string.')
+        raise BadOp(f'"{key}" must be a string, not {quote(value)}.')
     return value
 
 
-def _resolve(root: Draft, operation: dict[str, Json], field: str) -> tuple[Draft, list[Json] | None, int]:
-    """The node that a field names, ready to be changed; the list that holds it; and its index there."""
-    route = _route(root, _string(operation, field))
-    if route is None:
-        raise BadOperation(f"No node has the id {quote(operation[field])}.")
-    node, siblings, index = root, None, 0
-    for index in route:
-        siblings = node["children"]
-        if isinstance(siblings[index], Node):
-            siblings[index] = _thaw(siblings[index])
-        node = siblings[index]
-    return node, siblings, index
+class _Open(dict[str, Any]):
+    """A node of the draft, in its JSON form. Its children are open nodes, Nodes, or whatever was sent."""
+
+    parent: "_Open | None" = None
+
+    def within(self, other: "_Open") -> bool:
+        node: _Open | None = self
+        while node is not None and node is not other:
+            node = node.parent
+        return node is other
+
+    def container(self, key: str, kind: type[list[Any]] | type[dict[str, Any]]) -> Any:
+        if not isinstance(self.setdefault(key, kind()), kind):
+            raise BadOp(f'The "{key}" of {quote(self.get("id"))} must be {quote(kind())}.')
+        return self[key]
+
+    def slot(self, child: object) -> int:
+        return next(index for index, sibling in enumerate(self["children"]) if sibling is child)
 
 
-def _route(root: Draft, id: str) -> list[int] | None:
-    """Child indexes down to the first node with this id. A loop, because a draft can be any depth."""
-    route: list[int] = []
-    pending: list[tuple[int, int, Json]] = [(0, 0, root)]
-    while pending:
-        depth, index, node = pending.pop()
-        route[depth:] = [index]
-        if isinstance(node, Node):
-            if trail := node.trail(id):
-                return route[1:] + list(map(position, trail, trail[1:]))
-        elif isinstance(node, dict):
-            if node.get("id") == id:
-                return route[1:]
-            if isinstance(node.get("children"), list):
-                pending += reversed([(depth + 1, at, child) for at, child in enumerate(node["children"])])
-    return None
+class _Draft:
+    def __init__(self, base: Node) -> None:
+        self._base = base
+        self._opened: dict[int, _Open] = {}
+        self._inserted: dict[str, list[_Open]] = {}
+        self._added = 0
+        self.root = self._open(base, None)
+
+    def apply(self, op: dict[str, Json]) -> None:
+        name = op.get("op")
+        if not isinstance(name, str) or name not in _OPS:
+            fault = f"There is no op {quote(name)}." if "op" in op else 'An op needs "op".'
+            raise BadOp(f"{fault} Ops: {listing(_OPS)}.")
+        _OPS[name](self, op)
+
+    def set_attribute(self, op: dict[str, Json]) -> None:
+        node, key, value = self._resolve(op, "id"), text_field(op, "key"), field(op, "value")
+        node.container("attributes", dict)[key] = value
+
+    def remove_attribute(self, op: dict[str, Json]) -> None:
+        node, key = self._resolve(op, "id"), text_field(op, "key")
+        attributes = node.container("attributes", dict)
+        if key not in attributes:
+            raise BadOp(f"{quote(op['id'])} has no {quote(key)} to remove. It has: {listing(attributes)}.")
+        del attributes[key]
+
+    def set_name(self, op: dict[str, Json]) -> None:
+        node = self._resolve(op, "id")
+        node["name"] = text_field(op, "name")
+
+    def remove(self, op: dict[str, Json]) -> None:
+        self._detach(self._resolve(op, "id"))
+
+    def insert(self, op: dict[str, Json]) -> None:
+        if not isinstance(field(op, "node"), dict):
+            raise BadOp(f'"node" must be a node object, not {quote(op["node"])}.')
+        parent, index = self._place(op)
+        parent["children"].insert(index, self._adopt(op["node"], parent))
+
+    def move(self, op: dict[str, Json]) -> None:
+        node = self._resolve(op, "id")
+        anchor = next((op[key] for key in _ANCHORS if op.get(key) is not None), None)
+        target = self._find(anchor) if isinstance(anchor, str) else None
+        if node is not self.root and target is not None and target.within(node):
+            raise BadOp(f"{quote(op['id'])} cannot be anchored to itself or to a node inside it.")
+        self._detach(node)
+        node.parent, index = self._place(op)
+        node.parent["children"].insert(index, node)
+
+    def _detach(self, node: _Open) -> None:
+        if node.parent is None:
+            raise BadOp("The root cannot be removed or moved.")
+        del node.parent["children"][node.parent.slot(node)]
+        node.parent = None
+
+    def _place(self, op: dict[str, Json]) -> tuple[_Open, int]:
+        given = [key for key in _ANCHORS if key in op]
+        if len(given) != 1:
+            raise BadOp(f"Give exactly one of {listing(_ANCHORS)}. This op has: {listing(given)}.")
+        anchor = self._resolve(op, given[0])
+        if given == ["parentId"]:
+            return anchor, len(anchor.container("children", list))
+        if anchor.parent is None:
+            raise BadOp('The root has no siblings. To append to it, use "parentId".')
+        return anchor.parent, anchor.parent.slot(anchor) + (given == ["after"])
+
+    def _resolve(self, op: dict[str, Json], key: str) -> _Open:
+        node = self._find(text_field(op, key))
+        if node is None:
+            raise BadOp(f'"{key}" must be the id of a node in the tree, and {quote(op[key])} is not.')
+        return node
+
+    def _find(self, id: str) -> _Open | None:
+        """While an id is used twice, it means the node that had it first."""
+        node = None
+        for step in self._base.trail(id):
+            node = self._open(step, node)
+        if node is not None and node.within(self.root):
+            return node
+        inserted = self._inserted.get(id, [])
+        while inserted and not inserted[0].within(self.root):
+            del inserted[0]
+        return inserted[0] if inserted else None
+
+    def _open(self, node: Node, parent: _Open | None) -> _Open:
+        if id(node) not in self._opened:
+            opened = _Open(node.header(), attributes=dict(node.attributes), children=list(node.children))
+            opened.parent = parent
+            if parent is not None:
+                parent["children"][parent.slot(node)] = opened
+            self._opened[id(node)] = opened
+        return self._opened[id(node)]
+
+    def _adopt(self, data: dict[str, Json], parent: _Open) -> _Open:
+        node = _Open(data)
+        node.parent = parent
+        if isinstance(node.get("id"), str):
+            self._inserted.setdefault(node["id"], []).append(node)
+        children = node.get("children")
+        self._added += 1 + (len(children) if isinstance(children, list) else 0)
+        # A node is counted as a child and again as itself, so that junk among children counts too.
+        if self._added > 2 * MAX_NODES:
+            raise BadOp(TOO_LARGE)
+        if isinstance(children, list):
+            node["children"] = [self._adopt(c, node) if isinstance(c, dict) else c for c in children]
+        return node
 
 
-def _thaw(node: Node) -> Draft:
-    return Node(node.type, node.name, node.id, node.attributes).to_data() | {"children": list(node.children)}
+_OPS: Mapping[str, Callable[[_Draft, dict[str, Json]], None]] = {
+    "set-attribute": _Draft.set_attribute,
+    "remove-attribute": _Draft.remove_attribute,
+    "set-name": _Draft.set_name,
+    "remove": _Draft.remove,
+    "insert": _Draft.insert,
+    "move": _Draft.move,
+}

@@ -1,146 +1,203 @@
-"""Mutation tools: five calls that edit one live tree. A call that fails changes nothing."""
+"""The mutation tools: one live tree, edited a call at a time. A call that fails changes nothing."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
 
 from graftbench.canonical import Json
-from graftbench.trees.edits import (
-    Edit,
-    Inapplicable,
-    Insert,
-    Move,
-    Remove,
-    SetAttribute,
-    SetName,
-    apply_edits,
-)
-from graftbench.trees.grammar import Grammar
-from graftbench.trees.node import MAX_DEPTH, Node
-from graftbench.trees.validate import WANTED, fits, listed, quote, too_deep
+from graftbench.trees.edits import Insert, Move, Remove, SetAttribute, SetName, apply_edits
+from graftbench.trees.grammar import Grammar, fits
+from graftbench.trees.issues import MAX_MESSAGE, clip, listing, quote
+from graftbench.trees.node import MAX_DEPTH, Node, mention
+from graftbench.trees.validate import TOO_DEEP, unknown_attribute, unknown_type, wrong_child, wrong_value
 
-_STRING = {"type": "string"}
-_INDEX = {"type": "integer", "description": "The place among the parent's children, counted from 0."}
-_PRIMITIVES = [_STRING, {"type": "number"}, {"type": "boolean"}, {"type": "null"}]
-# Gemini refuses a tool whose array has no item schema.
-_VALUE = {"anyOf": [*_PRIMITIVES, {"type": "array", "items": {"anyOf": _PRIMITIVES}}, {"type": "object"}]}
-_PYTHON_TYPES = {"string": str, "integer": int, "object": dict}
+_PRIMITIVES = [{"type": name} for name in ("string", "number", "boolean", "null")]
+# Gemini refuses a tool whose arrays have no item schema.
+_VALUE = {
+    "anyOf": [
+        *_PRIMITIVES,
+        {"type": "array", "items": {"anyOf": _PRIMITIVES}},
+        {"type": "object", "additionalProperties": {"anyOf": _PRIMITIVES}},
+    ]
+}
 
 
-def _tool(name: str, description: str, required: dict[str, Json], /, **optional: Json) -> dict[str, Json]:
-    parameters = {"type": "object", "properties": required | optional, "required": list(required)}
+def _text(description: str) -> dict[str, Json]:
+    return {"type": "string", "description": description}
+
+
+def _index(description: str) -> dict[str, Json]:
+    return {"type": "integer", "minimum": 0, "description": description}
+
+
+def _tool(tool: str, description: str, required: list[str], /, **properties: Json) -> dict[str, Json]:
+    parameters = {"type": "object", "properties": properties, "required": required}
     return {
         "type": "function",
-        "function": {"name": name, "description": description, "parameters": parameters},
+        "function": {"name": tool, "description": description, "parameters": parameters},
     }
 
 
-MUTATION_TOOLS = (
+MUTATION_TOOLS: tuple[dict[str, Json], ...] = (
     _tool(
         "insertNode",
-        "Add a node with no children, and get its id. Without an index it goes last.",
-        {"parentId": _STRING, "type": _STRING},
-        index=_INDEX,
-        name=_STRING,
-        attributes={"type": "object", "additionalProperties": _VALUE},
+        "Add one node, with no children. The result gives the id that it was assigned.",
+        ["parentId", "type"],
+        parentId=_text("The id of the node to put it in."),
+        type=_text("The new node's type."),
+        index=_index("Its place among the children, from 0. Leave out to put it last."),
+        name=_text("Its name. Leave out for none."),
+        attributes={
+            "type": "object",
+            "additionalProperties": _VALUE,
+            "description": "Its attributes, by their declared keys, with no data- prefix.",
+        },
     ),
     _tool(
-        "setAttribute", "Set one attribute of a node.", {"nodeId": _STRING, "key": _STRING, "value": _VALUE}
+        "setAttribute",
+        "Give one attribute of a node a value.",
+        ["nodeId", "key", "value"],
+        nodeId=_text("The node's id."),
+        key=_text("The attribute, by its declared key, with no data- prefix."),
+        value=_VALUE | {"description": "The value, of the attribute's declared type."},
     ),
-    _tool("setName", "Set the name of a node.", {"nodeId": _STRING, "name": _STRING}),
+    _tool(
+        "setName",
+        "Give a node a name.",
+        ["nodeId", "name"],
+        nodeId=_text("The node's id."),
+        name=_text("The new name."),
+    ),
     _tool(
         "moveNode",
-        "Move a node with all that it holds. The index is counted after the node is taken out.",
-        {"nodeId": _STRING, "newParentId": _STRING, "index": _INDEX},
+        "Move a node, with everything in it.",
+        ["nodeId", "newParentId", "index"],
+        nodeId=_text("The node's id."),
+        newParentId=_text("The id of the node to put it in."),
+        index=_index("Its place among the children once it has been taken out, from 0."),
     ),
-    _tool("removeNode", "Remove a node with all that it holds.", {"nodeId": _STRING}),
+    _tool("removeNode", "Delete a node, with everything in it.", ["nodeId"], nodeId=_text("The node's id.")),
 )
-_SCHEMAS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in MUTATION_TOOLS}
+
+_PARAMETERS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in MUTATION_TOOLS}
+_KINDS: Mapping[str, tuple[str, Callable[[Json], bool]]] = {
+    "string": ("a string", lambda value: isinstance(value, str)),
+    "integer": ("a whole number", lambda value: fits(value, "number") and value == int(value)),
+    "object": ("an object", lambda value: isinstance(value, dict)),
+}
+
+
+class _Refused(Exception):
+    """A call that cannot be carried out. The message is for the model."""
 
 
 class Workbench:
+    """The tree that tool calls edit. It can lack a required attribute, so validate it when a round ends."""
+
     def __init__(self, tree: Node, grammar: Grammar) -> None:
         self.tree = tree
-        self._start, self._grammar = tree, grammar
+        self._start = tree
+        self._grammar = grammar
         self._minted = 0
 
     def call(self, name: str, arguments: Json) -> dict[str, Json]:
+        """`{ok: true, message}`, with `nodeId` after an insert, or `{ok: false, error}`. No call raises."""
         try:
-            edit = self._edit(name, _checked(name, arguments))
-            tree = apply_edits(self.tree, [edit])
-            if isinstance(edit, Insert | Move) and too_deep(tree):
-                raise Inapplicable(f"a tree may be at most {MAX_DEPTH} levels deep")
-        except Inapplicable as error:
-            return {"ok": False, "error": f"Nothing changed: {error}."}
-        self.tree = tree
-        if isinstance(edit, Insert) and edit.node.id:
-            self._minted = int(edit.node.id[1:])
-            return {"ok": True, "message": "Inserted.", "nodeId": edit.node.id}
-        return {"ok": True, "message": "Done."}
+            _check_arguments(name, arguments)
+            return {"ok": True, **_HANDLERS[name](self, arguments)}
+        except _Refused as error:
+            return {"ok": False, "error": clip(str(error), MAX_MESSAGE)}
 
-    def _edit(self, name: str, given: dict[str, Json]) -> Edit:
-        if name == "insertNode":
-            return self._insert(given)
-        id, node = given["nodeId"], self._node(given["nodeId"])
-        if name == "setAttribute":
-            self._allow(node.type, {given["key"]: given["value"]})
-            return SetAttribute(id, given["key"], given["value"])
-        if name == "setName":
-            return SetName(id, given["name"])
-        if node is self.tree:
-            raise Inapplicable("the root cannot be removed or moved")
-        if name == "removeNode":
-            return Remove(id)
-        parent = self._node(given["newParentId"])
-        if node.find(given["newParentId"]):
-            raise Inapplicable("a node cannot be moved into its own subtree")
-        self._hold(parent, node.type, given["index"], sum(child is not node for child in parent.children))
-        return Move(id, given["newParentId"], given["index"])
-
-    def _insert(self, given: dict[str, Json]) -> Insert:
-        parent, type, attributes = self._node(given["parentId"]), given["type"], given.get("attributes", {})
+    def _insert(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        trail, type = self._trail(arguments["parentId"]), arguments["type"]
         if type not in self._grammar.types:
-            raise Inapplicable(f"{quote(type)} is not a type; the types are {listed(self._grammar.types)}")
-        index = given.get("index", len(parent.children))
-        self._hold(parent, type, index, len(parent.children))
-        self._allow(type, attributes)
-        number, taken = self._minted + 1, self._start.ids() | self.tree.ids()
-        while f"m{number}" in taken:
-            number += 1
-        return Insert(given["parentId"], index, Node(type, given.get("name"), f"m{number}", attributes))
+            raise _Refused(unknown_type(type, self._grammar))
+        count = len(trail[-1].children)
+        index = self._slot(trail, Node(type), arguments.get("index", count), count)
+        attributes = {k: self._value(type, k, v) for k, v in arguments.get("attributes", {}).items()}
+        node = Node(type, arguments.get("name"), self._mint(), attributes)
+        self.tree = apply_edits(self.tree, [Insert(arguments["parentId"], index, node)])
+        return {"message": f"Inserted {mention(node)} in {mention(trail[-1])}.", "nodeId": node.id}
 
-    def _node(self, id: str) -> Node:
-        if node := self.tree.find(id):
-            return node
-        raise Inapplicable(f"no node has the id {quote(id)}")
+    def _set_attribute(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        node, key = self._trail(arguments["nodeId"])[-1], arguments["key"]
+        value = self._value(node.type, key, arguments["value"])
+        self.tree = apply_edits(self.tree, [SetAttribute(arguments["nodeId"], key, value)])
+        return {"message": f"Set {key} on {mention(node)}."}
 
-    def _hold(self, parent: Node, type: str, index: int, siblings: int) -> None:
-        allowed = self._grammar.types[parent.type].children
-        if type not in allowed:
-            raise Inapplicable(f"type {parent.type} cannot hold {type}; it holds {listed(allowed)}")
-        if not 0 <= index <= siblings:
-            raise Inapplicable(f"the index must be from 0 to {siblings}")
+    def _set_name(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        node = self._trail(arguments["nodeId"])[-1]
+        self.tree = apply_edits(self.tree, [SetName(arguments["nodeId"], arguments["name"])])
+        return {"message": f"Renamed {mention(node)}."}
 
-    def _allow(self, type: str, attributes: Mapping[str, Json]) -> None:
+    def _move(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        node, trail = self._movable(arguments["nodeId"]), self._trail(arguments["newParentId"])
+        if any(step is node for step in trail):
+            raise _Refused(f"{mention(node)} cannot go into itself or into a node inside it.")
+        count = sum(child is not node for child in trail[-1].children)
+        index = self._slot(trail, node, arguments["index"], count)
+        self.tree = apply_edits(self.tree, [Move(arguments["nodeId"], arguments["newParentId"], index)])
+        return {"message": f"Moved {mention(node)} to index {index} of {mention(trail[-1])}."}
+
+    def _remove(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        node = self._movable(arguments["nodeId"])
+        self.tree = apply_edits(self.tree, [Remove(arguments["nodeId"])])
+        return {"message": f"Removed {mention(node)}."}
+
+    def _trail(self, id: str) -> tuple[Node, ...]:
+        if trail := self.tree.trail(id):
+            return trail
+        raise _Refused(f"No node has the id {quote(id)}.")
+
+    def _movable(self, id: str) -> Node:
+        *above, node = self._trail(id)
+        if not above:
+            raise _Refused("The root cannot be removed or moved.")
+        return node
+
+    def _slot(self, trail: tuple[Node, ...], node: Node, index: float, count: int) -> int:
+        parent = trail[-1]
+        if node.type not in self._grammar.types[parent.type].children:
+            raise _Refused(wrong_child(parent.type, node.type, self._grammar))
+        if not 0 <= index <= count:
+            raise _Refused(f'"index" must be from 0 to {count} in {mention(parent)}, not {quote(index)}.')
+        if len(trail) + len(list(node.levels())) > MAX_DEPTH:
+            raise _Refused(TOO_DEEP)
+        return int(index)
+
+    def _value(self, type: str, key: str, value: Json) -> Json:
         declared = self._grammar.types[type].attributes
-        for key, value in attributes.items():
-            if key not in declared:
-                raise Inapplicable(f"type {type} has no attribute {quote(key)}; it has {listed(declared)}")
-            if not fits(value, declared[key].type):
-                raise Inapplicable(f"{quote(key)} must be {WANTED[declared[key].type]}, not {quote(value)}")
+        if key not in declared:
+            raise _Refused(unknown_attribute(type, key, declared))
+        if not fits(value, declared[key].type):
+            raise _Refused(wrong_value(key, value, declared[key].type))
+        return copy.deepcopy(value)
+
+    def _mint(self) -> str:
+        while True:
+            self._minted += 1
+            id = f"m{self._minted}"
+            if not (self._start.find(id) or self.tree.find(id)):
+                return id
 
 
-def _checked(name: str, arguments: Json) -> dict[str, Json]:
-    """The arguments, if they fit the tool's schema. A null for an optional one means that it is left out."""
-    if name not in _SCHEMAS:
-        raise Inapplicable(f"there is no tool {quote(name)}; the editing tools are {listed(_SCHEMAS)}")
-    if not isinstance(arguments, dict):
-        raise Inapplicable("the arguments must be a JSON object")
-    properties, required = _SCHEMAS[name]["properties"], _SCHEMAS[name]["required"]
-    given = {key: value for key, value in arguments.items() if value is not None or key in required}
-    if missing := [key for key in required if key not in given]:
-        raise Inapplicable(f"{name} needs {listed(missing)}")
-    for key, value in given.items():
-        if key not in properties:
-            raise Inapplicable(f"{name} takes no {quote(key)}; it takes {listed(properties)}")
-        if (wanted := properties[key].get("type")) and type(value) is not _PYTHON_TYPES[wanted]:
-            raise Inapplicable(f"{key} must be of type {wanted}")
-    return given
+def _check_arguments(name: str, arguments: Json) -> None:
+    if not isinstance(name, str) or name not in _PARAMETERS:
+        raise _Refused(f"There is no tool {quote(name)}. Tools: {listing(_PARAMETERS)}.")
+    properties, required = _PARAMETERS[name]["properties"], _PARAMETERS[name]["required"]
+    if not isinstance(arguments, dict) or any(key not in arguments for key in required):
+        raise _Refused(f"{name} needs an object with: {listing(required)}.")
+    for key, schema in properties.items():
+        if key in arguments and "type" in schema:
+            wanted, holds = _KINDS[schema["type"]]
+            if not holds(arguments[key]):
+                cure = "" if key in required else " It can also be left out."
+                raise _Refused(f'"{key}" must be {wanted}, not {quote(arguments[key])}.{cure}')
+
+
+_HANDLERS: Mapping[str, Callable[[Workbench, dict[str, Json]], dict[str, Json]]] = {
+    "insertNode": Workbench._insert,
+    "setAttribute": Workbench._set_attribute,
+    "setName": Workbench._set_name,
+    "moveNode": Workbench._move,
+    "removeNode": Workbench._remove,
+}

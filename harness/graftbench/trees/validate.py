@@ -1,231 +1,197 @@
-"""The grammar's checks. Both formats go through one Checker, so neither is the stricter."""
+"""One validator for both formats, so that neither is stricter or more helpful. Nothing is repaired."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import NamedTuple, NoReturn
 
-from graftbench.canonical import MAX_NESTING, Json, compact, nests_deeper
-from graftbench.trees.grammar import Grammar, NodeType, ValueType
-from graftbench.trees.issues import Issue, Rejected
-from graftbench.trees.node import MAX_DEPTH, Node
+from graftbench.canonical import Json
+from graftbench.trees.grammar import MAX_VALUE_DEPTH, Grammar, ValueType, fits
+from graftbench.trees.issues import MAX_ISSUES, MAX_MESSAGE, Issue, Rejected, clip, listing, quote, rejected
+from graftbench.trees.node import MAX_DEPTH, MAX_NODES, Node
 
-MAX_ISSUES = 50
-"""Checking stops here, so that a hopeless reply costs neither time nor a huge correction."""
+__all__ = ["Site", "Validator", "fits", "validate"]
 
-MAX_VALUE_NESTING = MAX_NESTING - 2 * MAX_DEPTH - 8
-"""Levels inside a json value. The deepest valid tree, with its deepest value, can still be parsed."""
+TOO_DEEP = f"A tree has at most {MAX_DEPTH} levels."
+TOO_LARGE = f"A tree has at most {MAX_NODES:,} nodes."
 
-_KEYS = ("type", "name", "id", "attributes", "children")
-WANTED: Mapping[ValueType, str] = {
+_NODE_KEYS = ("type", "name", "id", "attributes", "children")
+_WANTED: Mapping[ValueType, str] = {
     "string": "a string",
     "number": "a finite number",
     "boolean": "true or false",
-    "json": f"JSON with finite numbers, nested at most {MAX_VALUE_NESTING} deep",
+    "json": f"a JSON value with finite numbers and at most {MAX_VALUE_DEPTH} levels",
 }
 
 
-def quote(value: Json) -> str:
-    """A model's text, short enough to stand in a message."""
-    text = compact(value[:200] if isinstance(value, str) else value)
-    return text if len(text) <= 80 else text[:77] + "..."
+def validate(data: Json | Node, grammar: Grammar) -> Node | Rejected:
+    """The tree that JSON data stands for, or what is wrong with it. A valid Node is returned itself."""
+    result = Validator(grammar).run(data)
+    return data if isinstance(data, Node) and isinstance(result, Node) else result
 
 
-def listed(names: Iterable[str]) -> str:
-    return ", ".join(names) or "none"
+def unknown_type(type: Json, grammar: Grammar) -> str:
+    return f"There is no type {quote(type)}. Types: {listing(grammar.types)}."
 
 
-def fits(value: Json, value_type: ValueType) -> bool:
-    match value_type:
-        case "string":
-            return isinstance(value, str)
-        case "boolean":
-            return isinstance(value, bool)
-        case "number":
-            return isinstance(value, int | float) and not isinstance(value, bool) and _plain(value)
-        case "json":
-            return not nests_deeper(value, MAX_VALUE_NESTING) and _plain(value)
+def wrong_child(parent: str, child: str, grammar: Grammar) -> str:
+    return f"{parent} cannot contain {child}. It can contain: {listing(grammar.types[parent].children)}."
 
 
-def _plain(value: Json) -> bool:
-    if isinstance(value, dict):
-        return all(isinstance(key, str) and _plain(item) for key, item in value.items())
-    if isinstance(value, list):
-        return all(map(_plain, value))
-    if isinstance(value, int):
-        return value.bit_length() < 1024
-    return math.isfinite(value) if isinstance(value, float) else value is None or isinstance(value, str)
+def unknown_attribute(type: str, name: str, names: Mapping[str, object]) -> str:
+    return f"{type} has no attribute {quote(name)}. Its attributes: {listing(names)}."
 
 
-def validate(data: Json, grammar: Grammar) -> Node | Rejected:
-    """Check a Node or the JSON form. Inside the JSON form, a Node is taken to be valid in itself."""
-    if isinstance(data, Node):
-        # Only shallow trees can be turned into data safely.
-        if too_deep(data):
-            return Rejected((Issue("invalid-child", _TOO_DEEP, "(root)"),))
-        checked = JsonChecker(grammar).check(data.to_data())
-        return checked if isinstance(checked, Rejected) else data
-    if not isinstance(data, dict):
-        return Rejected((Issue("invalid-root", "The tree must be one JSON object.", "(root)"),))
-    return JsonChecker(grammar).check(data)
+def wrong_value(name: str, value: Json, value_type: ValueType) -> str:
+    return f'"{name}" must be {_WANTED[value_type]}, not {quote(value)}.'
 
 
-_TOO_DEEP = f"A tree may be at most {MAX_DEPTH} levels deep."
+class Site(NamedTuple):
+    """Where a node is. Its path is only spelt out if there is something to report."""
 
-
-def too_deep(node: Node) -> bool:
-    level, depth = [node], 1
-    while level and depth <= MAX_DEPTH:
-        level, depth = [child for parent in level for child in parent.children], depth + 1
-    return bool(level)
-
-
-class _Enough(Exception):
-    pass
-
-
-@dataclass(slots=True)
-class Place:
-    """Where the checker is: enough to write an issue's path, which most nodes never need."""
-
-    parent: "Place | None"
+    parent: "Site | None"
+    depth: int
     type: str
     name: Json
     id: Json
-    depth: int
 
-    @property
     def path(self) -> str:
-        step = f"{self.type[:80]}({self.name[:80]})" if isinstance(self.name, str) else self.type[:80]
-        return f"{self.parent.path} > {step}" if self.parent else step
+        step = f"{self.type}({clip(self.name)})" if isinstance(self.name, str) else self.type
+        return f"{self.parent.path()} > {step}" if self.parent else step
 
 
-class Checker:
-    """The rules that do not depend on the format. A subclass reads one node, and calls these in order."""
+class _Stop(Exception):
+    """A limit is reached: looking further would only cost time."""
 
-    def __init__(self, grammar: Grammar) -> None:
+
+class Validator:
+    """One pass over the JSON form. The HTML reader overrides how attributes are spelt.
+
+    With `trusting`, a Node among the children is a subtree known to be valid, and is shared as it is.
+    """
+
+    no_type = 'A node needs a "type".'
+
+    def __init__(self, grammar: Grammar, *, trusting: bool = False) -> None:
         self.grammar = grammar
-        self.issues: list[Issue] = []
-        self.ids: set[str] = set()
+        self._trusting = trusting
+        self._issues: list[Issue] = []
+        self._ids: set[str | None] = set()
+        self._count = 0
 
-    def check(self, root: Json) -> Node | Rejected:
+    def run(self, data: Json) -> Node | Rejected:
+        if not isinstance(data, dict | Node):
+            message = f"The tree must be one {self.grammar.root} object, not {quote(data)}."
+            return rejected("invalid-root", message, "(root)")
         try:
-            node = self.node(root, None)
-        except _Enough:
-            node = None
-        return Rejected(tuple(self.issues)) if node is None or self.issues else node
+            tree = self._node(data, None)
+        except _Stop:
+            tree = None
+        return Rejected(tuple(self._issues)) if self._issues or tree is None else tree
 
-    def node(self, raw: Json, parent: Place | None) -> Node | None:
-        raise NotImplementedError
+    def report(self, code: str, message: str, site: Site, attribute: str | None = None) -> None:
+        if len(self._issues) == MAX_ISSUES - 1:
+            self._stop("too-many-issues", "There are more issues than are listed here.")
+        id = clip(site.id) if isinstance(site.id, str) else None
+        path = clip(site.path(), MAX_MESSAGE)
+        self._issues.append(Issue(code, clip(message, MAX_MESSAGE), path, id, attribute and clip(attribute)))
 
-    def report(self, code: str, message: str, place: Place, attribute: str | None = None) -> None:
-        id = place.id if isinstance(place.id, str) else None
-        self.issues.append(Issue(code, message, place.path, id, attribute))
-        if len(self.issues) >= MAX_ISSUES:
-            raise _Enough
+    def untyped(self, data: Json) -> str:
+        """What a path calls a node that has no usable type."""
+        return "node"
 
-    def enter(self, type: Json, name: Json, id: Json, parent: Place | None, untyped: str) -> Place | None:
-        """None if the node's subtree is to be skipped."""
+    def attributes(self, given: dict[str, Json], site: Site) -> dict[str, Json]:
+        declared = self.grammar.types[site.type]
+        for key, value in given.items():
+            attribute = declared.attributes.get(key)
+            if attribute is None:
+                message = unknown_attribute(site.type, key, declared.attributes)
+                self.report("unknown-attribute", message, site, str(key))
+            elif not fits(value, attribute.type):
+                self.report("invalid-attribute-value", wrong_value(key, value, attribute.type), site, key)
+        for key in declared.required:
+            if key not in given:
+                self.missing(key, key, site)
+        return dict(given)
+
+    def missing(self, key: str, name: str, site: Site) -> None:
+        wanted = _WANTED[self.grammar.types[site.type].attributes[key].type]
+        self.report("missing-attribute", f'{site.type} needs "{name}", {wanted}.', site, key)
+
+    def misplaced(self, parent: Json, child: str) -> str:
+        return wrong_child(parent["type"], child, self.grammar)
+
+    def _stop(self, code: str, message: str) -> NoReturn:
+        self._issues.append(Issue(code, message, "(root)"))
+        raise _Stop
+
+    def _node(self, data: Json, parent: Site | None) -> Node | None:
         depth = parent.depth + 1 if parent else 1
-        place = Place(parent, type if isinstance(type, str) else untyped, name, id, depth)
-        if not (isinstance(type, str) and type in self.grammar.types):
-            found = "This node has no type" if type is None else f"{quote(type)} is not a type"
-            self.report("unknown-type", f"{found}; the types are {listed(self.grammar.types)}.", place)
+        if isinstance(data, Node):
+            if self._trusting and self._shares(data, depth):
+                return data
+            data = {**data.header(), "attributes": dict(data.attributes), "children": list(data.children)}
+        self._count += 1
+        if depth > MAX_DEPTH or self._count > MAX_NODES:
+            self._stop("too-large", TOO_DEEP if depth > MAX_DEPTH else TOO_LARGE)
+        type, name, id = data.get("type"), data.get("name"), data.get("id")
+        if not isinstance(type, str) or type not in self.grammar.types:
+            absent = f"{self.no_type} Types: {listing(self.grammar.types)}."
+            message = unknown_type(type, self.grammar) if "type" in data else absent
+            label = clip(type) if isinstance(type, str) and type else self.untyped(data)
+            self.report("unknown-type", message, Site(parent, depth, label, name, id))
             return None
-        if parent and depth > MAX_DEPTH:
-            self.report("invalid-child", _TOO_DEEP, parent)
-            return None
-        if not parent and type != self.grammar.root:
-            self.report("invalid-root", f"The root must be of type {self.grammar.root}, not {type}.", place)
-        return place
+        site = Site(parent, depth, type, name, id)
+        if parent is None and type != self.grammar.root:
+            self.report("invalid-root", f"The root must be {self.grammar.root}, not {type}.", site)
+        self._identity(data, site)
+        attributes = data.get("attributes", {})
+        if isinstance(attributes, dict):
+            attributes = self.attributes(attributes, site)
+        else:
+            message = f'"attributes" must be an object, not {quote(attributes)}.'
+            self.report("invalid-attribute-value", message, site)
+        return Node(type, name, id, attributes, self._children(data, site) if "children" in data else ())
 
-    def claim_id(self, place: Place) -> None:
-        if isinstance(place.id, str):
-            if place.id in self.ids:
-                self.report(
-                    "duplicate-id", f"The id {quote(place.id)} is already in use; choose another.", place
-                )
-            self.ids.add(place.id)
-
-    def unknown_attribute(self, written: str, declared: Iterable[str], place: Place) -> None:
-        message = f"Type {place.type} has no attribute {quote(written)}; it has {listed(declared)}."
-        self.report("unknown-attribute", message, place, written)
-
-    def bad_value(self, written: str, wanted: str, found: Json, place: Place) -> None:
-        message = f"{quote(written)} must be {wanted}, not {quote(found)}."
-        self.report("invalid-attribute-value", message, place, written)
-
-    def require(self, rules: NodeType, present: Mapping[str, Json], place: Place) -> None:
-        for key, attribute in rules.attributes.items():
-            if attribute.required and key not in present:
-                message = f'Type {place.type} needs "{self.written(key)}", {WANTED[attribute.type]}.'
-                self.report("missing-attribute", message, place, key)
-
-    def written(self, key: str) -> str:
-        return key
-
-    def children(self, items: Iterable[Json], rules: NodeType, place: Place) -> tuple[Node, ...]:
-        found = []
-        for item in items:
-            if isinstance(item, str):
-                self.report("unexpected-text", f"Text such as {quote(item)} belongs in an attribute.", place)
-            elif child := self.node(item, place):
-                if child.type not in rules.children:
-                    message = (
-                        f"Type {place.type} cannot hold {child.type}; it holds {listed(rules.children)}."
-                    )
-                    self.report("invalid-child", message, place)
-                found.append(child)
-        return tuple(found)
-
-
-class JsonChecker(Checker):
-    def node(self, raw: Json, parent: Place | None) -> Node | None:
-        if parent and isinstance(raw, Node):
-            if self._admit(raw, parent.depth + 1):
-                return raw
-            raw = raw.to_data()
-        if parent and not isinstance(raw, dict):
-            self.report("unknown-type", f"A child must be a node object, not {quote(raw)}.", parent)
-            return None
-        place = self.enter(raw.get("type"), raw.get("name"), raw.get("id"), parent, "node")
-        if place is None:
-            return None
-        for key in raw:
-            if key not in _KEYS:
-                message = f"A node has no key {quote(key)}; it has {listed(_KEYS)}."
-                self.report("reserved-attribute", message, place, key)
-        for key in ("name", "id"):
-            if key in raw and not isinstance(raw[key], str):
-                self.bad_value(key, "a string", raw[key], place)
-        self.claim_id(place)
-        rules = self.grammar.types[place.type]
-        attributes = self._attributes(raw.get("attributes", {}), rules, place)
-        items = raw.get("children", [])
-        if not isinstance(items, list):
-            self.report("invalid-child", '"children" must be an array of nodes.', place)
-            items = []
-        return Node(place.type, place.name, place.id, attributes, self.children(items, rules, place))
-
-    def _attributes(self, raw: Json, rules: NodeType, place: Place) -> dict[str, Json]:
-        if not isinstance(raw, dict):
-            self.bad_value("attributes", "an object", raw, place)
-            return {}
-        for key, value in raw.items():
-            if key not in rules.attributes:
-                self.unknown_attribute(key, rules.attributes, place)
-            elif not fits(value, rules.attributes[key].type):
-                self.bad_value(key, WANTED[rules.attributes[key].type], value, place)
-        self.require(rules, raw, place)
-        return dict(raw)
-
-    def _admit(self, node: Node, depth: int) -> bool:
-        """Take a subtree that an edit left alone, unless its ids or its depth no longer fit here."""
-        ids: list[str] = []
-        level = [node]
-        while level and depth <= MAX_DEPTH:
-            ids += [one.id for one in level if one.id is not None]
-            level, depth = [child for one in level for child in one.children], depth + 1
-        if level or not self.ids.isdisjoint(ids):
+    def _shares(self, node: Node, depth: int) -> bool:
+        """Whether a valid subtree is valid here too: only its ids, its depth and its size can be at fault."""
+        levels = list(node.levels()) if node.children else [[node]]
+        found = [inner.id for level in levels for inner in level]
+        if depth + len(levels) - 1 > MAX_DEPTH or self._count + len(found) > MAX_NODES:
             return False
-        self.ids.update(ids)
+        self._ids.discard(None)
+        if not self._ids.isdisjoint(found):
+            return False
+        self._ids.update(found)
+        self._count += len(found)
         return True
+
+    def _identity(self, data: dict[str, Json], site: Site) -> None:
+        for key in data:
+            if key not in _NODE_KEYS:
+                message = f"A node has no key {quote(key)}. Its keys: {listing(_NODE_KEYS)}."
+                self.report("reserved-attribute", message, site, str(key))
+        for key in ("name", "id"):
+            if key in data and not isinstance(data[key], str):
+                self.report("invalid-attribute-value", wrong_value(key, data[key], "string"), site, key)
+        if isinstance(site.id, str):
+            if site.id in self._ids:
+                message = f"The id {quote(site.id)} is used more than once. Give a new node a new id."
+                self.report("duplicate-id", message, site)
+            self._ids.add(site.id)
+
+    def _children(self, data: dict[str, Json], site: Site) -> tuple[Node, ...]:
+        given = data["children"]
+        if not isinstance(given, list):
+            self.report("invalid-child", f'"children" must be an array, not {quote(given)}.', site)
+            return ()
+        children, allowed = [], self.grammar.types[site.type].children
+        for item in given:
+            if isinstance(item, str):
+                message = f"The text {quote(item)} cannot be a child. Text belongs in an attribute."
+                self.report("unexpected-text", message, site)
+            elif not isinstance(item, dict | Node):
+                self.report("unknown-type", f"A child must be a node object, not {quote(item)}.", site)
+            elif child := self._node(item, site):
+                children.append(child)
+                if child.type not in allowed:
+                    self.report("invalid-child", self.misplaced(data, child.type), site)
+        return tuple(children)
