@@ -53,7 +53,7 @@ class Truth:
             return Blocked("unresolved-reference")
         if (step.follows and self._previous_blocked) or self._unheard.intersection(step.needs):
             return Blocked("depends-on-blocked-step")
-        edits = []
+        edits: list[Edit] = []
         for edit in (with_ids(edit, self._id) for edit in step.edits):
             if isinstance(edit, RestoreAttribute) and self._untouched(edit):
                 return Blocked("nothing-to-undo")

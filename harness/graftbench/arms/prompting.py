@@ -56,7 +56,7 @@ def prompt_paths(arm: Arm, tasks: Iterable[Task]) -> list[str]:
     """Every file that the arm can use on these tasks. The lock hashes them, and no other can be rendered."""
     paths = {"request.md", "feedback.md", *(path for path, used in _BY_PART.items() if used(arm))}
     paths.update(f"tools/{name}.json" for name in arm.helper_tools)
-    paths.update(f"{name}.md" for part in (arm, *arm.when) for name in part.reminders)
+    paths.update(f"{name}.md" for name in arm.all_reminders)
     if arm.carry.examples:
         paths.add(f"examples/{arm.carry.examples}.json")
     for reply, session in _uses(arm, tasks):
@@ -80,9 +80,8 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
         writer.preamble(reply, session, notes if _BY_PART["memo/block.md"](arm) else ())
         writer.request(reply, "A request.", arm.show, tree, ())
         writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
-    for part in (arm, *arm.when):
-        for name in part.reminders:
-            writer.render(f"{name}.md")
+    for name in arm.all_reminders:
+        writer.render(f"{name}.md")
     [change] = changes([SetName("root", "name")], tree, tree)
     samples: dict[str, dict[str, object]] = {
         "echo.md": {"changes": [change], "changed": True},

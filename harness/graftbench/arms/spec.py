@@ -168,6 +168,10 @@ class Arm(Strict):
         return Manner(self.show, False, self.reminders)
 
     @property
+    def all_reminders(self) -> tuple[str, ...]:
+        return (*self.reminders, *(name for when in self.when for name in when.reminders))
+
+    @property
     def helper_tools(self) -> tuple[str, ...]:
         """The tools on offer that do not edit the tree."""
         return (*self.tools, *(["update_session_notes"] if self.carry.memo == "model" else []))
