@@ -59,7 +59,9 @@ class Describer:
 
 def check_reference(instruction: str, describer: Describer, node: Node) -> Iterator[str]:
     """What is wrong with the way that an instruction without ids points at this node."""
-    if mentions(instruction, node.id) and node.name != node.id:
+    # In a lab's own documents, the same text can also be a name or a value that has to be said.
+    texts = (text for other in describer.tree.walk() for text in (other.name, *other.attributes.values()))
+    if mentions(instruction, node.id) and node.id not in texts:
         yield f'the instruction gives the id "{node.id}"'
     reference = describer.describe(node)
     if reference is None:

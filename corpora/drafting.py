@@ -21,7 +21,6 @@ from graftbench import (
     Task,
     apply_edits,
     compact,
-    focus_of,
 )
 
 from . import wording
@@ -44,6 +43,10 @@ def id_of(node: Node) -> str:
 
 def node_at(tree: Node, id: str) -> Node:
     return tree.trail(id)[-1]
+
+
+def named_by(edit: Edit) -> tuple[str, ...]:
+    return Step("", (edit,)).named
 
 
 def mentions(text: str, value: Json) -> bool:
@@ -174,7 +177,7 @@ class Draft:
         self.add(edit, wording.instruction(edit, {edit.id: reference}), kind="final", reference_back="true")
 
     def by_id(self, edit: Edit, unsaid: str | None = None) -> str:
-        references = {id: wording.by_id(node_at(self.tree, id)) for id in focus_of(edit)}
+        references = {id: wording.by_id(node_at(self.tree, id)) for id in named_by(edit)}
         return wording.instruction(edit, references, unsaid)
 
     def add(self, edit: Edit, instruction: str = "", **tags: str) -> None:

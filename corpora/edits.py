@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from graftbench import Grammar, Insert, Node, Source, Task, compact, focus_of
+from graftbench import Grammar, Insert, Node, Source, Task, compact
 
 from . import wording
 from .describing import Describer, check_reference
-from .drafting import KINDS, Draft, id_of, idle_steps, missing_ids, node_at, standalone
+from .drafting import KINDS, Draft, id_of, idle_steps, missing_ids, named_by, node_at, standalone
 from .options import LARGE, strata
 from .values import Values
 
@@ -15,7 +15,7 @@ from .values import Values
 def generate(
     source: Source, *, count: int = 45, buckets: Sequence[str] = LARGE, ids: bool = True
 ) -> list[Task]:
-    """With and without ids, the trees and the edits are the same."""
+    """With and without ids, the trees and the edits are the same wherever the nodes can be described."""
     if not isinstance(ids, bool):
         raise ValueError(f'"ids" must be true or false, not {compact(ids)}')
     values, names = Values(source), strata(count, buckets)
@@ -50,9 +50,11 @@ def _task(draft: Draft, kind: str, ids: bool) -> Task:
     def described(node: Node) -> str:
         return reference(id_of(node))
 
-    edit = draft.some_edit(kind, described, describer.directly)
+    edit = draft.edit(kind, described, describer.directly)
+    if edit is None:
+        edit = draft.some_edit(kind) if ids else draft.some_edit(kind, described, describer.directly)
     if isinstance(edit, Insert):
         edit = standalone(draft.rng, edit)
-    said = "" if ids else wording.instruction(edit, {id: reference(id) for id in focus_of(edit)})
+    said = "" if ids else wording.instruction(edit, {id: reference(id) for id in named_by(edit)})
     draft.add(edit, said)
     return draft.task("transformation", ids=compact(ids))

@@ -202,6 +202,10 @@ def test_twins_become_two_tasks(read):
         ({**HEAD, "instruction": 7, "edit": RENAME}, "is malformed"),
         ({**HEAD, "instruction": "Go.", "edit": {**RENAME, "nodeId": []}}, "is malformed"),
         ({**HEAD, "instruction": "Go.", "edit": {**RENAME, "nodeId": "q"}}, f"no node {compact('q')}"),
+        (
+            {**HEAD, "fanKind": "set", "containerId": "b", "targetIds": ["near"], "key": [], "value": 1},
+            "malformed",
+        ),
         (None, "is malformed"),
     ],
 )

@@ -90,6 +90,13 @@ def test_requests_without_ids_share_their_trees_and_edits():
     assert [t.tree for t in corpus("H")] == [t.tree for t in corpus("Q")] == [t.tree for t in corpus("U")]
 
 
+def test_edits_by_id_reach_nodes_that_nothing_else_describes():
+    pages = tuple(Node("page", None, f"p{n}", {}, (Node("block", None, f"b{n}"),)) for n in range(2))
+    source = Source(PAGES, 1, (Node("document", None, "d", {}, pages),))
+    assert generate("H", source, count=5, buckets="xs")[4].steps[0].tags["edit"] == "move-node"
+    assert generate("L", source, count=5, buckets="xs")[4].steps[0].tags["edit"] == "set-attribute"
+
+
 def test_a_description_takes_the_first_form_that_fits_one_node():
     def image(id, src):
         return Node("image-atom", None, id, {"src": src})

@@ -57,6 +57,7 @@ def test_sections_are_chosen_by_name_unless_there_is_only_one(tmp_path):
         f"\ufeff{LINE}\r\n\r\n{LINE}\r\n",
         f"{LINE}\n{LINE}\n".encode("utf-16"),
         f"# Two tasks\n{LINE},\n// the same again\n{LINE},\n",
+        f"```jsonl\n{LINE}\n{LINE}\n```\n",
         json.dumps([TASK, TASK], indent=2),
         json.dumps(TASK, indent=4) * 2,
         {"tasks": [TASK, TASK]},

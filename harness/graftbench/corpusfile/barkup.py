@@ -8,7 +8,7 @@ from graftbench.corpusfile.barkup_sessions import edit_of, session_steps
 from graftbench.corpusfile.documents import read_tree
 from graftbench.files.document import Document
 from graftbench.tasks import Note, Step, Task
-from graftbench.trees.edits import Edit, Remove, SetAttribute
+from graftbench.trees.edits import Edit, Remove
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
 
@@ -92,8 +92,12 @@ def _step(instruction: str, edit: Edit, **tags: str) -> Step:
     return Step(instruction, (edit,), tags={"edit": edit.kind, **tags})
 
 
+def _setting(id: str, key: Json, value: Json) -> Edit:
+    return edit_of({"kind": "set-attribute", "nodeId": id, "key": key, "value": value})
+
+
 def _final(template: str, key: str, value: Json) -> Step:
-    edit = SetAttribute(_NEW, key, value)
+    edit = _setting(_NEW, key, value)
     return _step(template.replace("%ID%", _NEW), edit, kind="final", reference_back="true")
 
 
@@ -107,7 +111,7 @@ def _reference(entry: _Entry, tree: Node) -> list[Step]:
 
 
 def _reading(entry: _Entry, tree: Node) -> list[Step]:
-    return [Step(entry["question"]["prompt"], answer=str(entry["question"]["answer"]))]
+    return [Step(entry["question"]["prompt"], answer=entry["question"]["answer"].strip())]
 
 
 def _followup(entry: _Entry, tree: Node) -> list[Step]:
@@ -128,7 +132,7 @@ def _fanout(entry: _Entry, tree: Node) -> list[Step]:
     order = {node.id: place for place, node in enumerate(container.walk())}
     ids = sorted(entry["targetIds"], key=lambda id: order[id])
     removing = entry["fanKind"] == "remove-all"
-    edits = tuple(Remove(id) if removing else SetAttribute(id, entry["key"], entry["value"]) for id in ids)
+    edits = tuple(Remove(id) if removing else _setting(id, entry["key"], entry["value"]) for id in ids)
     tags = {
         "edit": edits[0].kind,
         "targets": "2-3" if len(ids) <= 3 else "4-6" if len(ids) <= 6 else "7+",

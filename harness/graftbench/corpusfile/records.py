@@ -9,8 +9,8 @@ from graftbench.canonical import MAX_NESTING, BadJson, Json, compact, loads
 from graftbench.errors import InputError
 from graftbench.files.document import Document, Origin
 
-_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|(?:#|//)[^\n]*)*+")
-"""Blanks, commas and comments, and the marks that joining files together leaves behind."""
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|(?:#|//|```)[^\n]*)*+")
+"""Blanks, commas, comments, code fences, and the marks that joining files together leaves behind."""
 
 
 def read_records(text: str, where: str, noun: str) -> Iterator[Document]:
@@ -48,7 +48,9 @@ def _value(text: str, start: int, where: str, line: int) -> tuple[Json, int]:
         problem = f"nested more than {MAX_NESTING} levels deep"
     except BadJson as error:
         problem = str(error)
-    raise InputError(f"{where}, line {line}: this is not JSON that can be read ({problem}); correct it.")
+    raise InputError(
+        f"{where}, line {line}: the JSON that starts here cannot be read ({problem}); correct it."
+    )
 
 
 def _fault(text: str, start: int, line: int, error: json.JSONDecodeError) -> str:

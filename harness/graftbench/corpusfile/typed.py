@@ -212,7 +212,7 @@ class _StepReader:
             raise part.error(
                 f"{part.name} names {compact(word)}, and {len(named)} nodes have that name; give an id."
             )
-        known = [word for node in self.tree.walk() for word in (node.id, node.name) if word]
+        known = [compact(word)[1:-1] for node in self.tree.walk() for word in (node.id, node.name) if word]
         raise part.error(
             f"{part.name} names {compact(word)}, which is not in the tree; {suggest(word, known)}"
         )
