@@ -47,9 +47,13 @@ class Shard(NamedTuple):
     def overlaps(self, other: "Shard") -> bool:
         return (self.number - other.number) % gcd(self.of, other.of) == 0
 
-    def select(self, study: Study, cells: Iterable[Cell]) -> list[Cell]:
+    def tasks(self, study: Study) -> set[tuple[str, str]]:
+        """Each as its section and id."""
         everything = [(section, task.id) for section, tasks in study.tasks.items() for task in tasks]
-        own = set(everything[self.number - 1 :: self.of])
+        return set(everything[self.number - 1 :: self.of])
+
+    def select(self, study: Study, cells: Iterable[Cell]) -> list[Cell]:
+        own = self.tasks(study)
         return [cell for cell in cells if (cell.section, cell.task) in own]
 
     def __str__(self) -> str:
@@ -59,7 +63,7 @@ class Shard(NamedTuple):
 def plan_cells(
     study: Study, models: Sequence[str], arms: Sequence[str] = (), limit: int | None = None, repeats: int = 1
 ) -> list[Cell]:
-    """The edits of a run, by model name. A task's arms are adjacent, so a stopped run is mostly whole pairs."""
+    """The edits of a run, by model name. A task's arms are adjacent, so a stop splits few pairs."""
     for label in arms:
         if label not in study.brief.arms:
             raise InputError(f'--arm: {study.name} has no arm "{label}"; {suggest(label, study.brief.arms)}')

@@ -64,17 +64,16 @@ class Run:
         return plan_cells(self.study, models, scope.arms, scope.limit, scope.repeats)
 
     def journals(self) -> list[JournalFile]:
-        files, cast = journal_files(self.path), self.manifest.cast
+        files = journal_files(self.path)
         for file in files:
             if file.start.run != self.identity:
                 raise Damaged(
                     f"{shown(file.path)}, line 1: this journal was written for another brief, corpus or "
                     f"registration than {MANIFEST} holds; one of them was changed or comes from another run."
                 )
-            wider = not self.manifest.options.covers(Scope.model_validate(file.start.options))
-            if wider or not file.start.models.keys() <= cast.keys():
+            if not self.manifest.options.covers(Scope.model_validate(file.start.options)):
                 raise Damaged(
-                    f"{shown(file.path)}, line 1: this journal covers more tasks, arms or models than "
+                    f"{shown(file.path)}, line 1: this journal covers more tasks, arms or repeats than "
                     f"{MANIFEST} does; use the {MANIFEST} that was written with it."
                 )
         return files

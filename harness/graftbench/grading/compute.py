@@ -66,8 +66,8 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) 
             graded[cell] = step_rows(cell, task, outcomes, history.entries, grader, missing)
             if judges:
                 texts[cell] = outcomes
-        elif history.entries:
-            raise Damaged(f"{history.entries[0].place}: {cell} is not in this run's plan.")
+        elif history.answered:
+            raise Damaged(f"{history.answered[0].place}: {cell} is not in this run's plan.")
     rows = [
         row
         for cell, found in graded.items()

@@ -96,8 +96,8 @@ def journal_files(run: Path) -> list[JournalFile]:
                 marks[name].append(Mark(records, last, path))
     for name in sorted(marks.keys() - {file.path.stem for file in files}):
         raise Damaged(
-            f"{shown(run / JOURNAL / name)}.jsonl is missing or empty, though {shown(marks[name][0].witness)} "
-            "names it; restore it from a copy."
+            f"{shown(run / JOURNAL / name)}.jsonl is missing or empty, though "
+            f"{shown(marks[name][0].witness)} names it; restore it from a copy."
         )
     return files
 

@@ -1,0 +1,57 @@
+"""A run's progress on standard error: a bar on a terminal, and only warnings in a pipe or a log."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from graftbench.cli.output import printable, warn
+from graftbench.runner import Observer
+from graftbench.runner.budget import dollars
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class Plain(Observer):
+    def warn(self, text: str) -> None:
+        warn(text)
+
+
+class Bar(Observer):
+    def __init__(self, progress: "Progress") -> None:
+        self._progress = progress
+        self._task = progress.add_task("", visible=False, spent="")
+
+    def stage(self, name: str, done: int, total: int) -> None:
+        self._progress.reset(
+            self._task, description=name, completed=done, total=total, visible=True, spent=""
+        )
+
+    def progress(self, done: int, spent: float | None) -> None:
+        self._progress.update(self._task, completed=done, spent=dollars(spent) if spent else "")
+
+    def warn(self, text: str) -> None:
+        self._progress.console.print(printable(text), markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def watching() -> Iterator[Observer]:
+    if not sys.stderr.isatty():
+        yield Plain()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=30),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("cells {task.fields[spent]}"),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        yield Bar(bar)

@@ -1,0 +1,156 @@
+"""Making a run's folder, or taking up one that exists. Two different runs are never mixed."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graftbench.briefs.fingerprint import changed_keys, in_words, kind_of
+from graftbench.briefs.study import Study
+from graftbench.canonical import Json, compact
+from graftbench.cells import Cell, Shard
+from graftbench.errors import InputError
+from graftbench.files.text import shown, write_text
+from graftbench.journal.appending import take_back_rescued
+from graftbench.journal.chain import JOURNAL, journal_paths
+from graftbench.journal.files import JournalFile
+from graftbench.journal.history import History
+from graftbench.journal.locks import LOCKS, folder_lock, shard_lock
+from graftbench.manifest import Manifest
+from graftbench.runner.budget import Spending
+from graftbench.store import MANIFEST, TASKS, Run, open_run, standing_of
+
+# Git must hand a journal back byte for byte, in whatever repository the folder ends up.
+_FOR_GIT = {".gitattributes": "* -text\n", ".gitignore": f"{LOCKS}/\n"}
+
+
+@dataclass
+class Past:
+    """What the journals already hold."""
+
+    spending: Spending = field(default_factory=Spending)
+    files: list[JournalFile] = field(default_factory=list)
+    done: set[Cell] = field(default_factory=set)
+    begun: dict[Cell, History] = field(default_factory=dict)
+    heard_from: set[str] = field(default_factory=set)
+    """The models that have answered, by `model_key`."""
+
+
+@contextmanager
+def occupy(
+    path: Path, wanted: Manifest, study: Study, tasks: str, shard: Shard, *, ours: bool
+) -> Iterator[tuple[Run, Past]]:
+    """`ours` says that graftbench chose the folder, and so may clear one that holds nothing paid for."""
+    _check_place(path)
+    with shard_lock(path, shard):
+        with folder_lock(path):
+            if ours and shard.of == 1 and (path / MANIFEST).exists() and _is_spent_rehearsal(path, wanted):
+                _clear(path)
+            if not (path / MANIFEST).exists():
+                for name, text in (_FOR_GIT | {TASKS: tasks}).items():
+                    write_text(path / name, text)
+                _write_manifest(path, wanted.declared())
+            stored = open_run(path)
+        if clause := _other_study(stored.manifest, wanted):
+            raise _refusal(path, clause)
+        stored.check_tasks()
+        for journal in journal_paths(path):
+            take_back_rescued(journal)
+        past = _read_past(Run(path, stored.stored, study), wanted, shard)
+        with folder_lock(path):
+            run = _widen(open_run(path), wanted, study, past)
+        yield run, past
+
+
+def _check_place(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"--out: {shown(path)} is a file; name a folder.")
+    names = {entry.name for entry in path.glob("[!.]*")} - {TASKS}
+    # Journals alone are shards that were copied together; reading them shows whether they belong.
+    if names and MANIFEST not in names and JOURNAL not in names and not (path / LOCKS).exists():
+        raise InputError(f"--out: {shown(path)} holds other files and no run; name a new or empty folder.")
+
+
+def _is_spent_rehearsal(path: Path, wanted: Manifest) -> bool:
+    stored = open_run(path).manifest
+    return wanted.is_free and stored.is_free and stored != wanted
+
+
+def _clear(path: Path) -> None:
+    # run.json goes last, so that an interrupted clearing is taken up again.
+    for entry in sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST):
+        if entry.is_dir() and not entry.is_symlink():
+            if entry.name != LOCKS:
+                shutil.rmtree(entry)
+        else:
+            entry.unlink()
+
+
+def _write_manifest(path: Path, data: dict[str, Json]) -> None:
+    write_text(path / MANIFEST, json.dumps(data, indent=2) + "\n")
+
+
+def _read_past(run: Run, wanted: Manifest, shard: Shard) -> Past:
+    reading, cast = run.read(), run.manifest.cast | wanted.cast
+    own = shard.tasks(run.study)
+    past = Past(files=list(reading.files))
+    for history in reading:
+        cell = history.cell
+        for entry in history.entries:
+            past.spending.recall(cast, cell, entry, own=(cell.section, cell.task) in own)
+        if history.done:
+            past.done.add(cell)
+        else:
+            past.begun[cell] = history
+    for cell, entry in reading.aside:
+        past.spending.recall(cast, cell, entry, own=False)
+    past.heard_from = set(reading.replies)
+    return past
+
+
+def _other_study(stored: Manifest, wanted: Manifest) -> str | None:
+    if (stored.study, stored.size) != (wanted.study, wanted.size):
+        return f"it is of {stored.study} at {f'--size {stored.size}' if stored.size else 'its default size'}"
+    before, now = stored.fingerprint, wanted.fingerprint
+    # A grader decides nothing that is sent, and a change to one is reported with the grades.
+    changes = [in_words(key, before, now) for key in changed_keys(before, now) if kind_of(key) != "grader"]
+    if changes or (stored.tasks, stored.brief) != (wanted.tasks, wanted.brief):
+        return f"since it began, {', '.join(changes[:4]) or 'the brief or its tasks changed'}"
+    return None
+
+
+def _widen(run: Run, wanted: Manifest, study: Study, past: Past) -> Run:
+    """The stored run, with the tasks, arms, repeats and models that are now asked for."""
+    stored, cast = run.manifest, wanted.cast
+    if not wanted.options.covers(stored.options):
+        options = " ".join(stored.options.as_options()) or "all its tasks and arms"
+        raise _refusal(run.path, f"it covers {options}, and a run can be widened but not narrowed")
+    for key, model in stored.cast.items():
+        if key not in past.heard_from:  # Nothing to mix with: its name or a refused setting may be mended.
+            continue
+        if key not in cast:
+            raise _refusal(run.path, f"it has {model.name} as {key.partition(':')[0]}")
+        if (was := model.identity()) != (now := cast[key].identity()):
+            name = min(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))
+            values = (compact(side[name]) if name in side else "unset" for side in (was, now))
+            raise _refusal(run.path, "its {} had {} {}, which is now {}".format(model.name, name, *values))
+    order = [model.name for model in (*stored.models, *wanted.models)]
+    editors = tuple(sorted(wanted.models, key=lambda model: order.index(model.name)))
+    merged = stored.model_copy(update={"models": editors, "roles": wanted.roles, "options": wanted.options})
+    data = run.stored
+    if merged != stored:
+        merged = merged.model_copy(update={"standing": standing_of(merged, study)})
+        changing = {"standing", "models", "roles", "options"}
+        declared = merged.declared()
+        data = {key: declared[key] if key in changing else data[key] for key in declared}
+        _write_manifest(run.path, data)
+    return Run(run.path, data, study)
+
+
+def _refusal(path: Path, clause: str) -> InputError:
+    return InputError(
+        f"{shown(path)} holds a different run: {clause}; to resume it, go back to how it was, "
+        "or start a new run with another --out."
+    )

@@ -1,0 +1,119 @@
+"""A run from start to grades: calibrate the judges, buy the edits, judge them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from graftbench.briefs.load import Loaded
+from graftbench.cells import Cell
+from graftbench.chat import Request
+from graftbench.errors import CheckFailed, GraftbenchError, InputError, Unfinished
+from graftbench.files.text import shown
+from graftbench.grading import Grades, grade_run
+from graftbench.grading.judged import (
+    Question,
+    calibration_questions,
+    failed_calibration,
+    judgement_rows,
+    judges_of,
+    pair_questions,
+)
+from graftbench.grading.saved import save_grades
+from graftbench.lab import Grader
+from graftbench.replay import Questions, episode_of
+from graftbench.runner.buying import Buyer
+from graftbench.runner.folder import occupy
+from graftbench.runner.interrupts import on_interrupt
+from graftbench.runner.options import Observer, RunOptions
+from graftbench.runner.proposal import default_folder, propose
+from graftbench.store import Run, tasks_text
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run: Run
+    grades: Grades
+    """Of the whole run, whatever the shard."""
+    replies: int
+    """Bought this time."""
+    spent: float | None
+    """In dollars over all resumes; None if unknown."""
+    stopped: GraftbenchError | None
+    """Why the run is not finished. `Interrupted` if the user asked."""
+
+
+class Interrupted(Unfinished):
+    """By Ctrl-C or SIGTERM."""
+
+
+def execute(loaded: Loaded, options: RunOptions, observer: Observer | None = None) -> RunResult:
+    """Raises what is refused before any call; a run that stops early is graded, and says why."""
+    study, tasks, observer = loaded.study, tasks_text(loaded.study), observer or Observer()
+    wanted = propose(loaded, options, tasks)
+    path = options.out or default_folder(wanted, options)
+    try:
+        with occupy(path, wanted, study, tasks, options.shard, ours=options.out is None) as (run, past):
+            buyer = Buyer(run, past, options, observer)
+            asyncio.run(_buy(buyer, run, options, observer, loaded.graders))
+            grades = grade_run(run, loaded.graders)
+            stopped = buyer.stopped or buyer.outage
+            try:
+                save_grades(run, grades)
+            except InputError as error:
+                stopped = stopped or Unfinished(f"{error} Make room, and run the same command to resume.")
+    except OSError as error:
+        raise InputError(f"{shown(path)} cannot be written: {error.strerror}.") from None
+    return RunResult(run, grades, buyer.replies, past.spending.known, stopped)
+
+
+async def _buy(
+    buyer: Buyer, run: Run, options: RunOptions, observer: Observer, graders: Mapping[str, Grader]
+) -> None:
+    def interrupt() -> None:
+        buyer.stop(Interrupted("Interrupted; the same command resumes the run."))
+        observer.warn("Stopping once the calls in flight have landed. Press Ctrl-C again to give them up.")
+
+    stages = asyncio.ensure_future(_stages(buyer, run, options.shard.select(run.study, run.cells), graders))
+    with on_interrupt(interrupt, stages.cancel):
+        try:
+            async with buyer.gateway:
+                await stages
+        except asyncio.CancelledError:
+            if not buyer.stopped:
+                raise
+        finally:
+            buyer.close()
+
+
+async def _stages(buyer: Buyer, run: Run, cells: list[Cell], graders: Mapping[str, Grader]) -> None:
+    judges = judges_of(run) if cells else ()
+    for judge in judges:
+        probes = calibration_questions(run, judge)
+        if not await _ask(buyer, run, f"Calibrating {judge}", probes):
+            return
+        if judge == judges[0] and (failure := _shortfall(run, judge, probes)):
+            advice = f"choose another with --role {judge}=MODEL"
+            buyer.stop(CheckFailed(f"{failure}, so no edit was bought; {advice}."))
+            return
+    await buyer.finish("Editing", cells, partial(episode_of, run))
+    if judges and not buyer.stopped:
+        await _ask(buyer, run, "Judging", pair_questions(run, cells, run.outcomes(cells), graders))
+
+
+async def _ask(buyer: Buyer, run: Run, stage: str, questions: Iterable[Question]) -> bool:
+    questions = list(questions)
+    # A cell's questions are numbered by call, so it waits until all its edits are in.
+    waiting = {question.cell for question in questions if question.subject == "unfinished"}
+    requests: defaultdict[Cell, list[Request]] = defaultdict(list)
+    for question in questions:
+        if question.cell not in waiting and (both_orders := question.requests(run)):
+            requests[question.cell] += both_orders
+    return await buyer.finish(stage, list(requests), lambda cell: Questions(requests[cell]))
+
+
+def _shortfall(run: Run, judge: str, probes: list[Question]) -> str | None:
+    histories = {history.cell: history for history in run.read({probe.cell for probe in probes})}
+    rows = judgement_rows(run, probes, histories)
+    return run.brief.judging and failed_calibration(run.brief.judging, judge, rows)
