@@ -1,5 +1,85 @@
 """Commands on stored runs."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from graftbench.cli.output import AsJson, say, say_json
+from graftbench.errors import CheckFailed
+
 app = typer.Typer()
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, such as runs/X-reader.")]
+
+
+@app.command()
+def regrade(
+    run: RunFolder,
+    grader: Annotated[
+        str | None,
+        typer.Option("--grader", metavar="G", help="Use graders/G.py, of this lab or the bundled one."),
+    ] = None,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="First put the raw replies through today's parsers.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Grade a run again, offline, and show what changed.
+
+    The raw records are not touched, and grades that are replaced are kept in the run's earlier-grades/.
+
+    Example: graftbench regrade runs/X-reader --grader strict
+    """
+    from graftbench.cli.regrading import regrade_run
+    from graftbench.store import open_run
+
+    result = regrade_run(open_run(run), grader, replay)
+    if as_json:
+        say_json(result.as_json())
+    else:
+        say("\n".join(result.lines()))
+
+
+@app.command()
+def verify(run: RunFolder, as_json: AsJson = False) -> None:
+    """Check a run's records, registration and grades.
+
+    Shows that the journals are intact, that the study was registered before its first call, that every
+    planned cell is there, and that the grades follow from the raw replies. Exits 1 at the first bad record.
+
+    Example: graftbench verify runs/X-reader
+    """
+    import textwrap
+    from dataclasses import asdict
+
+    from graftbench import verification
+    from graftbench.files.text import shown
+    from graftbench.store import open_run
+
+    stored = open_run(run)
+    result = verification.verify(stored)
+    grades, failure = result.grades, result.failure
+    if as_json:
+        say_json(
+            {
+                "format": 1,
+                "run": shown(stored.path),
+                "verified": failure is None,
+                "standing": grades and grades.standing,
+                "checks": [asdict(check) for check in result.checks],
+                "deviations": grades.deviations if grades else [],
+                "warnings": grades.warnings if grades else [],
+            }
+        )
+    else:
+        for check in result.checks:
+            head = f"{check.status:<8}{check.name:<14}"
+            detail = "" if check is failure else check.detail
+            say(textwrap.fill(detail, 80, initial_indent=head, subsequent_indent=" " * 22) or head.rstrip())
+        if grades and not failure:
+            notes = [f"Deviation: {text}" for text in grades.deviations]
+            notes += [f"Warning: {text}" for text in grades.warnings]
+            say("\n".join(["", *notes, f"Verified: {shown(stored.path)} ({grades.standing})"]))
+    if failure:
+        raise CheckFailed(failure.detail)

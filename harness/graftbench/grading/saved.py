@@ -45,7 +45,7 @@ class Grading(Strict):
 def load_grades(run: Run) -> Grades:
     """The saved grades. If they are missing or out of date, they are first made again in the same way."""
     grading = read_grading(run)
-    if grading and is_current(run, grading):
+    if grading and grading.journals == journal_sizes(run.path) and is_unedited(run, grading):
         run.journals()
         how = {name: getattr(grading, name) for name in Grading.model_fields.keys() - {"format", "files"}}
         return Grades(read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS), **how)
@@ -56,8 +56,8 @@ def load_grades(run: Run) -> Grades:
     return grades
 
 
-def is_current(run: Run, grading: Grading) -> bool:
-    return grading.journals == journal_sizes(run.path) and grading.files == _hashes(run)
+def is_unedited(run: Run, grading: Grading) -> bool:
+    return grading.files == _hashes(run)
 
 
 def save_grades(run: Run, grades: Grades) -> Path | None:

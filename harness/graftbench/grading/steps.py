@@ -66,6 +66,12 @@ def step_rows(
     return rows
 
 
+def name_of(row: Row) -> str:
+    """A step or a judgement, for people."""
+    cell = Cell(*(row[key] for key in STEP_KEY if key != "step"), row.get("judge", ""))
+    return str(cell) if cell.calibrates else f"step {row['step']} of {cell}"
+
+
 def by_step(entries: Iterable[Entry]) -> defaultdict[int, list[Entry]]:
     found = defaultdict(list)
     for entry in entries:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from graftbench.canonical import Json
 from graftbench.cells import Shard
@@ -22,7 +22,7 @@ class Start(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     name: str
-    time: str
+    time: AwareDatetime
     shard: Shard
     run: str
     """The hash of what never changes in run.json."""
