@@ -1,21 +1,12 @@
 """Prompt templates. They may come from a stranger's run folder, so they run sandboxed."""
 
+import traceback
 from collections.abc import Mapping
-from functools import lru_cache
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateSyntaxError, UndefinedError
 
-from graftbench.canonical import compact
+from graftbench import sandbox
 from graftbench.errors import InputError
-
-_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_JINJA.filters["json"] = compact
-
-
-@lru_cache(maxsize=256)
-def _compiled(source: str) -> Template:
-    return _JINJA.from_string(source)
 
 
 class Prompts:
@@ -27,8 +18,24 @@ class Prompts:
     def render(self, path: str, /, **values: object) -> str:
         source = self.sources[path]
         try:
-            return _compiled(source).render(values).strip()
+            return sandbox.render(source, values).strip()
         except Exception as error:  # A template is its author's code, and can raise anything.
-            line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
-            known = ", ".join(values) or "no variables"
-            raise InputError(f"briefs/prompts/{path}{line}: {error}; this prompt can use {known}.") from None
+            advice = _advice(error, values)
+            sentence = f"{str(error).removesuffix('.')}{advice and '; '}{advice}"
+            raise InputError(f"briefs/prompts/{path}{_line(error)}: {sentence}.") from None
+
+
+def _advice(error: Exception, values: Mapping[str, object]) -> str:
+    if isinstance(error, sandbox.Refused):
+        return ""
+    if isinstance(error, TemplateSyntaxError):
+        return "to send braces as they are, put them between {% raw %} and {% endraw %}"
+    known = f"this prompt can use {', '.join(values) or 'no variables'}"
+    return known if isinstance(error, UndefinedError) else f"simplify the expression ({known})"
+
+
+def _line(error: Exception) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+    line = getattr(error, "lineno", None) or (lines[-1] if lines else None)
+    return f", line {line}" if line else ""

@@ -66,13 +66,10 @@ def fingerprint(loaded: Loaded) -> dict[str, str]:
 
 
 def stored_fingerprint(study: Study) -> dict[str, str]:
-    front, prose, _ = split(study.text, study.name)
     declared = study.brief.declared()
     arms = declared.pop("arms")
     plan = {key: declared.pop(key) for key in AnalysisPlan.model_fields if key in declared}
     parts: dict[str, Json] = {
-        "prose": prose,
-        "front matter": front,
         "settings": declared,
         "analysis plan": plan,
         "grammar": study.grammar.declared(),
@@ -84,7 +81,13 @@ def stored_fingerprint(study: Study) -> dict[str, str]:
         parts[_sized("tasks", section, study)] = [digest(task_to_data(task)) for task in tasks]
     if study.probes:
         parts["calibration"] = [asdict(probe) for probe in study.probes]
-    return {key: digest(part) for key, part in parts.items()}
+    return text_fingerprint(study.text) | {key: digest(part) for key, part in parts.items()}
+
+
+def text_fingerprint(text: str) -> dict[str, str]:
+    """Of a brief's own file. Editors add and drop the last newline unasked."""
+    front, prose, _ = split(text, "the brief")
+    return {"prose": digest(prose.rstrip("\n")), "front matter": digest(front)}
 
 
 def kind_of(key: str) -> str:

@@ -75,6 +75,10 @@ def lock_path(brief: Path) -> Path:
     return brief.with_suffix(".lock")
 
 
+def lock_file(lab: Lab, brief: Path) -> Found:
+    return Found(lab, lock_path(brief).relative_to(lab.root).as_posix())
+
+
 def read_lock(brief: Path) -> Lock | None:
     path = lock_path(brief)
     if not path.exists():
@@ -98,12 +102,12 @@ def registration(loaded: Loaded) -> Registration:
     if lock is None:
         advice = f'run "graftbench register {name}" and commit the lab'
         return Registration(None, hashes, ["it is not registered"], None, advice)
-    lock_file = Found(loaded.lab, lock_path(loaded.path).relative_to(loaded.lab.root).as_posix())
-    commit = git.last_commit(loaded.lab.root, lock_file.name) if _in_own_repository(loaded.lab) else None
+    file = lock_file(loaded.lab, loaded.path)
+    commit = git.last_commit(loaded.lab.root, file.name) if _in_own_repository(loaded.lab) else None
     registered = at_size(lock.hashes, loaded.study.size)
     if changes := _changes(registered, hashes):
         return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded, lock))
-    pending = uncommitted(loaded.lab, loaded.path, {lock_file, *loaded.files})
+    pending = uncommitted(loaded.lab, loaded.path, {file, *loaded.files})
     return Registration(lock, hashes, pending, commit, "commit the lab with git" if pending else "")
 
 

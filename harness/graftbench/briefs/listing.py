@@ -1,0 +1,48 @@
+"""The briefs of a lab at a glance. No corpus is generated, so only a brief's own text meets its lock."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from graftbench.briefs.fingerprint import text_fingerprint
+from graftbench.briefs.front import front_matter
+from graftbench.briefs.load import MAX_BYTES
+from graftbench.briefs.lock import Lock, lock_file, read_lock, uncommitted
+from graftbench.briefs.names import briefs_of
+from graftbench.errors import GraftbenchError
+from graftbench.files.text import read_text, shown
+from graftbench.lab.places import Found, Lab
+
+State: TypeAlias = Literal["draft", "changed", "uncommitted", "registered", "amended", "unreadable"]
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    origin: str
+    state: State
+    question: str
+    """For a brief that is unreadable, what is wrong with it."""
+
+
+def list_briefs(lab: Lab) -> list[Listed]:
+    return [_listed(name, file) for name, file in briefs_of(lab).items()]
+
+
+def _listed(name: str, file: Found) -> Listed:
+    try:
+        text = read_text(file.lab.inside(file.name), MAX_BYTES)
+        question = front_matter(text, shown(file.path)).at("question").validated(str)
+        state = _state(file, text, read_lock(file.path))
+    except GraftbenchError as error:
+        return Listed(name, file.lab.origin, "unreadable", str(error))
+    return Listed(name, file.lab.origin, state, " ".join(question.split()))
+
+
+def _state(file: Found, text: str, lock: Lock | None) -> State:
+    if lock is None:
+        return "draft"
+    if not text_fingerprint(text).items() <= lock.hashes.items():
+        return "changed"
+    if uncommitted(file.lab, file.path, {file, lock_file(file.lab, file.path)}):
+        return "uncommitted"
+    return "amended" if lock.amendments else "registered"

@@ -1,0 +1,122 @@
+"""Commands that write a lab's files: init, new and register."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graftbench.cli.output import BriefName, say
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    directory: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="By default, here.", show_default=False)
+    ] = Path(),
+    example: Annotated[bool, typer.Option("--example", help="Add a study of a form builder.")] = False,
+) -> None:
+    """Start a lab: a folder for your own briefs and their runs.
+
+    Files that exist are kept.
+
+    \b
+    Example:
+      graftbench init my-lab --example
+    """
+    import shlex
+
+    from graftbench.briefs.editor_schema import editor_schema
+    from graftbench.errors import InputError
+    from graftbench.lab.scaffold import start_lab
+
+    if directory.is_file():
+        raise InputError(f"{directory} is a file; name a folder.")
+    added = start_lab(directory, editor_schema(), example=example)
+    root = directory.resolve()
+    say(f"Added to the lab in {directory}:" if added else f"The lab in {directory} lacks nothing.")
+    for name in sorted(added):
+        say(f"  {name}")
+    say("Next:")
+    if root != Path.cwd().resolve():
+        say(f"  cd {shlex.quote(str(directory))}")
+    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        say("  git init")
+    say("  graftbench plan forms" if example else "  graftbench new NAME")
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The study's name.")],
+    source: Annotated[str | None, typer.Option("--from", metavar="BRIEF", help="Copy this brief.")] = None,
+) -> None:
+    """Write briefs/BRIEF-NAME.md, which runs as it is.
+
+    \b
+    Examples:
+      graftbench new views
+      graftbench new undo --from X
+    """
+    from graftbench.briefs.names import briefs_of, find_brief, name_of
+    from graftbench.errors import InputError
+    from graftbench.files.text import read_text, shown
+    from graftbench.lab import current_lab
+    from graftbench.lab.scaffold import check_name, start_brief
+
+    lab = current_lab()
+    name = name_of(name) if Path(name).name == name else name
+    check_name(name)
+    for taken in briefs_of(lab):
+        if taken.lower() == name.lower():
+            raise InputError(f'there is already a brief "{taken}"; choose another name.')
+    original = find_brief(source) if source else None
+    path = start_brief(lab.root, name, original and read_text(original.path))
+    say(f"Wrote {shown(path)}.")
+    if original:
+        say(f"Its prose and any published figures are still those of {name_of(original.name)}.")
+    if original and original.lab not in lab.with_bundled:
+        say("Copy the files that it names from its own lab too.")
+    say(f"Edit it, then: graftbench plan {name}")
+
+
+@app.command()
+def register(
+    brief: BriefName,
+    amend: Annotated[str | None, typer.Option(metavar="REASON", help="Change a registered brief.")] = None,
+) -> None:
+    """Lock everything that decides what a brief sends and how it is scored.
+
+    Commit the lab afterwards: a brief runs on a model only when it is registered and committed unchanged.
+    An amendment keeps the earlier registration, and reports list it.
+
+    \b
+    Examples:
+      graftbench register views
+      graftbench register views --amend "The margin had a typo"
+    """
+    from graftbench.briefs import lock as locks
+    from graftbench.briefs.load import load_study
+    from graftbench.cli.layout import say_wrapped
+    from graftbench.errors import InputError
+    from graftbench.files.text import shown
+    from graftbench.lab import current_lab
+    from graftbench.planning.hindsight import has_model_data
+
+    loaded = load_study(brief)
+    name, path = loaded.study.name, shown(locks.lock_path(loaded.path))
+    if loaded.lab.origin == "bundled" and loaded.lab != current_lab():
+        raise InputError(
+            f'{name} is bundled; to change it, copy it with "graftbench new NAME --from {name}".'
+        )
+    lock, written = locks.register(loaded, had_data=has_model_data(loaded.lab, name), reason=amend)
+    if not written:
+        say(f"{name} is unchanged since {lock.registered:%Y-%m-%d %H:%M} UTC; {path} stays as it is.")
+    elif lock.amendments:
+        say_wrapped(f"Amended {name} in {path}: {', '.join(lock.amendments[-1].changes)}.")
+    else:
+        say(f"Registered {name} in {path}.")
+    if written and lock.had_data:
+        say_wrapped("This lab already has a model's replies to it, and the lock says so.")
+    if locks.registration(loaded).differences:
+        say(f'Commit the lab before you run it: git add -A && git commit -m "Register {name}"')

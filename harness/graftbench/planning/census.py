@@ -1,0 +1,36 @@
+"""What a section's tasks are like, in a few figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graftbench.tasks import Task
+
+
+class Census(NamedTuple):
+    section: str
+    tasks: int
+    steps: int
+    nodes: tuple[int, int]
+    """In the smallest start tree and in the largest."""
+    tags: dict[str, dict[str, int]]
+    """How many tasks, or steps, have each value of each tag."""
+
+    def sentence(self) -> str:
+        tasks, steps = (
+            f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in ((self.tasks, "task"), (self.steps, "step"))
+        )
+        span = " to ".join(f"{count:,}" for count in dict.fromkeys(self.nodes))
+        return f"Section {self.section}: {tasks}, {steps}, trees of {span} nodes."
+
+
+def census(section: str, tasks: Sequence[Task]) -> Census:
+    tags: dict[str, Counter[str]] = defaultdict(Counter)
+    steps = [step for task in tasks for step in task.steps]
+    for some in (*(task.tags for task in tasks), *(step.tags for step in steps)):
+        for key, value in some.items():
+            tags[key][value] += 1
+    sizes = [sum(1 for _ in task.tree.walk()) for task in tasks]
+    return Census(
+        section, len(tasks), len(steps), (min(sizes), max(sizes)), {k: dict(v) for k, v in tags.items()}
+    )

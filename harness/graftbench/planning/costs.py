@@ -1,0 +1,61 @@
+"""From the calls of one rehearsal to the calls, tokens and cost of each model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from graftbench.briefs.schema import Brief
+from graftbench.errors import InputError
+from graftbench.gateway.models import price_of, resolve_model
+from graftbench.gateway.prices import Price
+from graftbench.planning.rehearsal import Exchange
+
+
+@dataclass(frozen=True)
+class Cost:
+    model: str | None
+    """None where neither the brief nor the command names one."""
+    role: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars. None where the price is unknown."""
+
+
+class Meter:
+    """Calls by role: those made for each editor, and those made once in a run."""
+
+    def __init__(self) -> None:
+        self._used: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+
+    def add(self, exchange: Exchange, *, once: bool = False) -> None:
+        self._used[exchange.request.role].append((exchange.input_tokens, exchange.output_tokens, once))
+
+    def costs(self, brief: Brief, editors: Sequence[str], lab_root: Path) -> list[Cost]:
+        costs = []
+        for role, calls in sorted(self._used.items(), key=lambda item: item[0] != "editor"):
+            times = 1 if role == "editor" else len(editors) or 1
+            counted = [call for call in calls for _ in range(1 if call[2] else times)]
+            sent, written = sum(call[0] for call in counted), sum(call[1] for call in counted)
+            models: Sequence[str | None] = (
+                (editors or [None]) if role == "editor" else [brief.roles.get(role)]
+            )
+            for model in models:
+                price = _price(model, brief, lab_root) if model else None
+                costs.append(
+                    Cost(model, role, len(counted), sent, written, price and price.cost(sent, written))
+                )
+        return costs
+
+
+def _price(name: str, brief: Brief, lab_root: Path) -> Price | None:
+    try:
+        return price_of(resolve_model(name, lab_root=lab_root, settings=brief.settings))
+    except InputError:
+        # A bare name gets its endpoint from --base-url on the day. Nothing is sent to this stand-in for it,
+        # and a fault in models.yaml is raised again.
+        return price_of(
+            resolve_model(name, lab_root=lab_root, base_url="http://localhost", settings=brief.settings)
+        )

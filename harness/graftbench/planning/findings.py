@@ -1,0 +1,99 @@
+"""Each arm's rehearsal, held against what the arm declares."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from graftbench import reader
+from graftbench.arms.spec import Expectation
+from graftbench.briefs.schema import Condition, variant_tags
+from graftbench.briefs.study import Study
+from graftbench.grading.steps import Row
+from graftbench.planning.leaks import leaked_value
+from graftbench.planning.rehearsal import Exchange, Rehearsal
+
+Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "unparsed"]
+
+_SENTENCES: dict[Fault, str] = {
+    "solved": "is declared blind, but the reader solves {count}; hide the answer, or change its expect",
+    "leaked": "is declared blind, but the hidden value is in the request for {count}; take it out",
+    "missing": "is declared solvable, but a fact is missing from the request for {count}; show or carry "
+    "more, or declare those steps blind or partial with expect",
+    "wrong": "is declared solvable, but the reader's result is graded wrong for {count}; check the task's "
+    "key and the grader",
+    "unparsed": "is unchecked on {count}, where the reader cannot parse the wording; read them with show",
+}
+
+
+@dataclass
+class Tally:
+    """The steps of one arm for which it declares one thing."""
+
+    section: str
+    arm: str
+    variant: str
+    expect: Expectation
+    steps: int = 0
+    solved: int = 0
+    blocked: int = 0
+    faults: Counter[Fault] = field(default_factory=Counter)
+    examples: dict[Fault, str] = field(default_factory=dict)
+    """The first of each fault."""
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.faults.keys() - {"unparsed"})
+
+    def sentences(self, label: str) -> Iterator[tuple[Fault, str]]:
+        for fault, count in self.faults.items():
+            what = _SENTENCES[fault].format(count=f"{count:,} of {self.steps:,} steps")
+            yield fault, f"{label} {what}. First at {self.examples[fault].removesuffix('.')}."
+
+
+class Findings:
+    def __init__(self, study: Study) -> None:
+        self.tallies: dict[tuple[str, str, str, Expectation], Tally] = {}
+        self._examples = "\n".join(
+            text for path, text in study.prompts.items() if path.startswith("examples/")
+        )
+
+    def add(self, condition: Condition, rehearsal: Rehearsal, rows: Sequence[Row]) -> None:
+        lost = False
+        for row in rows:
+            tags = {**variant_tags(condition.variant), **row["tags"], "step": str(row["step"])}
+            key = (condition.section, condition.label, condition.variant, condition.arm.expectation(tags))
+            tally = self.tallies.setdefault(key, Tally(*key))
+            tally.steps += 1
+            if row["success"] is None:
+                tally.blocked += 1
+                continue
+            tally.solved += row["success"]
+            if found := self._fault(tally.expect, rehearsal, row):
+                fault, detail = found
+                # What a step needs may have been in an earlier one that the reader could not read.
+                lost = lost or fault == "unparsed"
+                fault = "unparsed" if lost and fault in ("missing", "wrong") else fault
+                tally.faults[fault] += 1
+                tally.examples.setdefault(fault, f"task {rehearsal.task.id}, step {row['step']}{detail}")
+
+    def _fault(self, expect: Expectation, rehearsal: Rehearsal, row: Row) -> tuple[Fault, str] | None:
+        step = row["step"]
+        if row["success"]:
+            return ("solved", "") if expect == "blind" else None
+        exchanges = [exchange for exchange in rehearsal.exchanges if exchange.request.step == step]
+        if expect == "blind":
+            requests, outcome = [exchange.request for exchange in exchanges], rehearsal.outcomes[step - 1]
+            if value := leaked_value(rehearsal.task, outcome, requests, self._examples):
+                return "leaked", f": {value}"
+        excuse, words = _excuse(exchanges)
+        if excuse == "unparsed" or expect == "solvable":
+            return excuse or "wrong", f": {words or row['reason'] or 'no reason given'}"
+        return None
+
+
+def _excuse(exchanges: Sequence[Exchange]) -> tuple[Fault | None, str]:
+    for text in (exchange.reply.text for exchange in exchanges):
+        if excuse := reader.excuse(text):
+            return excuse, text.partition("\n")[0].partition(": ")[2][:160]
+    return None, ""

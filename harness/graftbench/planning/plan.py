@@ -1,0 +1,91 @@
+"""Rehearse every cell once, and gather what that shows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from graftbench.briefs.load import Loaded
+from graftbench.briefs.study import Study
+from graftbench.cells import Cell, Index, plan_cells, plan_pairs
+from graftbench.grading.steps import Row, step_rows
+from graftbench.judging import Pair, judge_requests, pair_of
+from graftbench.lab import current_lab
+from graftbench.planning.costs import Cost, Meter
+from graftbench.planning.findings import Findings, Tally
+from graftbench.planning.rehearsal import ask, rehearse
+from graftbench.prompts import Prompts
+from graftbench.tasks import Outcome
+
+MAX_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    arms: list[Tally]
+    costs: list[Cost]
+    failures: list[str]
+    warnings: list[str]
+    rows: list[Row]
+    """The rehearsal's grades, from which power is worked out."""
+
+    @property
+    def cost(self) -> float | None:
+        """Of all models together. None if any price is unknown."""
+        costs = [line.cost for line in self.costs if line.cost is not None]
+        return sum(costs) if len(costs) == len(self.costs) else None
+
+
+def plan_study(
+    loaded: Loaded, models: Sequence[str] = (), *, track: Callable[[list[Cell]], Iterable[Cell]] = iter
+) -> Plan:
+    """`models` are the editors to price; by default, the brief's. `track` can show progress."""
+    study = loaded.study
+    conditions = {(c.section, c.label, c.variant): c for c in study.brief.conditions()}
+    cells, index = plan_cells(study, ["reader"]), Index.of(study)
+    findings, meter, rows = Findings(study), Meter(), list[Row]()
+    judged: dict[Cell, Outcome] = {}
+    for cell in track(cells):
+        condition, grader = conditions[cell.section, cell.arm, cell.variant], loaded.graders[cell.section]
+        rehearsal = rehearse(study, index.task(cell), condition.arm)
+        graded = step_rows(cell, rehearsal.task, rehearsal.outcomes, (), grader)
+        findings.add(condition, rehearsal, graded)
+        rows += graded
+        for exchange in rehearsal.exchanges:
+            meter.add(exchange)
+        if study.brief.judging:
+            judged[cell] = rehearsal.outcomes[-1]
+
+    # A model writes something where the reader gives up, so no pair is taken as forfeited.
+    for cell, control in plan_pairs(study, cells):
+        _judge(study, pair_of(index.trimmed(cell).steps[-1], judged[cell], judged[control]), meter)
+    for probe in study.probes:
+        _judge(study, probe.pair, meter, once=True)
+
+    order = {key: place for place, key in enumerate(conditions)}
+    tallies = sorted(findings.tallies.values(), key=lambda t: order[t.section, t.arm, t.variant])
+    said = [found for tally in tallies for found in tally.sentences(f"Arm {label_of(tally, study)}")]
+    failures = _invariants(loaded) + [sentence for fault, sentence in said if fault != "unparsed"]
+    idle = [key for key in conditions if not any(key == (t.section, t.arm, t.variant) for t in tallies)]
+    failures += (
+        f'Arm {arm} has no task in section "{section}"; check its only and skip.' for section, arm, _ in idle
+    )
+    costs = meter.costs(study.brief, list(dict.fromkeys(models or study.brief.models)), current_lab().root)
+    return Plan(tallies, costs, failures, [sentence for fault, sentence in said if fault == "unparsed"], rows)
+
+
+def label_of(tally: Tally, study: Study) -> str:
+    details = filter(None, (tally.section if len(study.brief.sections) > 1 else "", tally.variant))
+    return f"{tally.arm} ({', '.join(details)})".removesuffix(" ()")
+
+
+def _invariants(loaded: Loaded) -> list[str]:
+    broken = [
+        f"An invariant is broken in {problem.removesuffix('.')}." for problem in loaded.broken_invariants()
+    ]
+    more = len(broken) - MAX_LISTED
+    return broken[:MAX_LISTED] + ([f"{more:,} more invariants are broken."] if more > 0 else [])
+
+
+def _judge(study: Study, pair: Pair, meter: Meter, *, once: bool = False) -> None:
+    for role in study.brief.judging.judges if study.brief.judging else ():
+        for request in judge_requests(pair, role, Prompts(study.prompts)):
+            meter.add(ask(request), once=once)

@@ -1,0 +1,46 @@
+"""One conversation with the reader. Nothing is journalled, because nothing is paid for."""
+
+from dataclasses import dataclass
+
+from graftbench import reader
+from graftbench.arms.spec import Arm
+from graftbench.briefs.study import Study
+from graftbench.chat import Reply, Request
+from graftbench.episode import Episode
+from graftbench.gateway.records import Attempt, reply_of
+from graftbench.prompts import Prompts
+from graftbench.tasks import Outcome, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    request: Request
+    reply: Reply
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsal:
+    task: Task
+    """As the arm trims it."""
+    exchanges: list[Exchange]
+    outcomes: list[Outcome]
+
+
+def ask(request: Request) -> Exchange:
+    if request.texts:
+        body = reader.embed({"input": list(request.texts)})
+    else:
+        body = reader.respond({"messages": list(request.messages), "tools": list(request.tools)})
+    usage = body["usage"]
+    reply = reply_of(Attempt(body=body, answered=True))
+    return Exchange(request, reply, usage["prompt_tokens"], usage.get("completion_tokens", 0))
+
+
+def rehearse(study: Study, task: Task, arm: Arm) -> Rehearsal:
+    episode, exchanges = Episode(task, arm, study.grammar, Prompts(study.prompts)), []
+    while episode.request is not None:
+        exchanges.append(ask(episode.request))
+        episode.answer(exchanges[-1].reply)
+    return Rehearsal(episode.task, exchanges, episode.outcomes)

@@ -1,0 +1,112 @@
+"""The requests of one task under one arm, for people to read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from graftbench.briefs.study import Study
+from graftbench.canonical import Json, compact, pretty
+from graftbench.cells import Cell, Index, plan_cells
+from graftbench.chat import Message, Messages, text_of
+from graftbench.errors import InputError, suggest
+from graftbench.planning.rehearsal import Exchange, rehearse
+
+
+@dataclass(frozen=True)
+class Transcript:
+    cell: Cell
+    exchanges: list[Exchange]
+
+    def to_data(self) -> dict[str, Json]:
+        where = {key: getattr(self.cell, key) for key in ("section", "task", "arm", "variant")}
+        requests = [
+            {key: getattr(exchange.request, key) for key in ("step", "role", "messages", "tools", "texts")}
+            | {"reader_reply": exchange.reply.message or None}
+            for exchange in self.exchanges
+        ]
+        return where | {"standing": "rehearsal", "requests": requests}
+
+    def lines(self) -> Iterator[str]:
+        cell = self.cell
+        yield f"##### Arm {cell.arm}{cell.variant and f' ({cell.variant})'}, task {cell.task}"
+        yield "Replies are the reader's, not a model's. Later requests follow from them."
+        seen: dict[str, int] = {}
+        tools: object = ()
+        for number, exchange in enumerate(self.exchanges, 1):
+            request = exchange.request
+            yield f"\n===== Request {number}: step {request.step}, to the {request.role}"
+            if request.tools:
+                yield (
+                    "--- tools: as before"
+                    if request.tools == tools
+                    else f"--- tools\n{pretty(request.tools)}"
+                )
+                tools = request.tools
+            yield from _messages(request.messages, seen)
+            if request.texts:
+                yield from ("--- texts to embed", *map(compact, request.texts))
+            else:
+                label = seen.setdefault(compact(exchange.reply.message), len(seen) + 1)
+                yield f"--- [{label}] the reader's reply\n{_text(exchange.reply.message)}"
+        yield ""
+
+
+def transcripts(study: Study, arms: Sequence[str], task: str | None) -> Iterator[Transcript]:
+    """Of the task with this id or number in each section; by default, the first that each arm runs."""
+    cells, index = plan_cells(study, ["reader"], arms), Index.of(study)
+    if task is not None:
+        chosen = _chosen(study, task)
+        cells = [cell for cell in cells if (cell.section, cell.task) in chosen]
+    if not cells:
+        raise InputError(f"{' and '.join(arms) or study.name} runs no such task; choose another arm or task.")
+    firsts: dict[tuple[str, str, str], Cell] = {}
+    for cell in cells:
+        firsts.setdefault((cell.section, cell.arm, cell.variant), cell)
+    return (Transcript(c, rehearse(study, index.task(c), index.arm(c)).exchanges) for c in firsts.values())
+
+
+def _chosen(study: Study, wanted: str) -> set[tuple[str, str]]:
+    tasks = [
+        (name, str(n), task.id) for name, tasks in study.tasks.items() for n, task in enumerate(tasks, 1)
+    ]
+    by_id = {(section, id) for section, _, id in tasks if id == wanted}
+    if chosen := by_id or {(section, id) for section, number, id in tasks if number == wanted}:
+        return chosen
+    most = max(map(len, study.tasks.values()))
+    advice = (
+        f"give a number from 1 to {most}."
+        if wanted.isdecimal()
+        else suggest(wanted, [id for *_, id in tasks])
+    )
+    raise InputError(f'--task: {study.name} has no task "{wanted}"; {advice}')
+
+
+def _messages(messages: Messages, seen: dict[str, int]) -> Iterator[str]:
+    """Each message is numbered when it is first printed, and is only named after that."""
+    repeated: list[int] = []
+    for message in messages:
+        if (key := compact(message)) in seen:
+            repeated.append(seen[key])
+            continue
+        yield from _again(repeated)
+        repeated, seen[key] = [], len(seen) + 1
+        yield f"--- [{seen[key]}] {message['role']}\n{_text(message)}"
+    yield from _again(repeated)
+
+
+def _again(numbers: Sequence[int]) -> Iterator[str]:
+    spans: list[list[int]] = []
+    for number in numbers:
+        if spans and spans[-1][-1] == number - 1:
+            spans[-1][1:] = [number]
+        else:
+            spans.append([number])
+    if spans:
+        yield "--- again: " + ", ".join(" to ".join(f"[{end}]" for end in span) for span in spans)
+
+
+def _text(message: Message) -> str:
+    calls = (
+        f"calls {call['function']['name']} {call['function']['arguments']}"
+        for call in message.get("tool_calls", ())
+    )
+    return "\n".join(filter(None, (text_of(message), *calls)))
