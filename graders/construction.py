@@ -2,11 +2,12 @@
 
 from graftbench import Grade, Outcome, Step, diff
 
-from .reasons import no_result, summary
+from .reasons import no_result, result_of, summary
 
 
 def grade(step: Step, outcome: Outcome) -> Grade:
-    if outcome.tree is None or step.target is None:
+    tree = result_of(outcome)
+    if tree is None or step.target is None:
         return Grade(False, no_result(outcome))
-    differences = diff(step.target, outcome.tree, ())
+    differences = diff(step.target, tree, ())
     return Grade(not differences, summary(differences))

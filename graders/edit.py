@@ -14,7 +14,7 @@ from graftbench import (
     same,
 )
 
-from .reasons import no_result, summary
+from .reasons import no_result, result_of, summary
 
 _OBSERVED = ("id_ref_failure", "grounding_valid", "subtasks", "subtasks_failed")
 
@@ -23,25 +23,35 @@ def grade(step: Step, outcome: Outcome) -> Grade:
     metrics = {key: outcome.facts[key] for key in _OBSERVED if key in outcome.facts}
     if "retrieved" in outcome.facts or "grounding_valid" in outcome.facts:
         metrics["retrieval_hit"] = _named(outcome) <= set(outcome.facts.get("retrieved", ()))
+    if _lost_a_new_id(step, outcome):
+        metrics["id_ref_failure"] = True
     many = "targets" in step.tags
     if many:
         metrics["coverage"] = _coverage(outcome)
-    if outcome.tree is None:
+    tree = result_of(outcome)
+    if tree is None:
         return Grade(False, no_result(outcome), metrics | {"drift": None, "failure": "invalid"})
     expected = outcome.expected
-    differences = diff(expected, outcome.tree, outcome.before.ids())
+    # Collecting the ids walks the whole tree, and most replies are exactly right.
+    differences = [] if tree == expected else diff(expected, tree, outcome.before.ids())
     if not differences:
         return Grade(True, "", metrics | {"drift": 0, "failure": None})
-    failure = _failure(outcome, expected, outcome.tree, many)
+    failure = _failure(outcome, expected, tree, many)
     return Grade(
         False,
         summary(differences),
-        metrics | {"drift": drift(outcome.before, expected, outcome.tree), "failure": failure},
+        metrics | {"drift": drift(outcome.before, expected, tree), "failure": failure},
     )
 
 
 def _named(outcome: Outcome) -> set[str]:
     return {id for edit in outcome.edits for id in focus_of(edit)}
+
+
+def _lost_a_new_id(step: Step, outcome: Outcome) -> bool:
+    """Whether a node that the model inserted earlier lost its id in this step, which refers to it."""
+    created = _named(outcome) - {id for edit in step.edits for id in focus_of(edit)}
+    return any(not outcome.after.find(id) and outcome.expected.find(id) for id in created)
 
 
 def _failure(outcome: Outcome, expected: Node, actual: Node, many: bool) -> str:

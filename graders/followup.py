@@ -1,29 +1,31 @@
-"""Follow-up dropout: the standard grade, and whether each later request was acted on at all.
-
-Steps are told apart by their `kind` tag: an `insert`, any number of `filler` steps, and the `final` one.
-"""
+"""The standard grade, and whether a follow-up was acted on at all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graftbench import Grade, Outcome, Step, Task
+from graftbench import Grade, Outcome, SetAttribute, Step, Task, same
 
 from . import standard
+from .reasons import result_of
 
 
 def grade(step: Step, outcome: Outcome) -> Grade:
-    result = standard.grade(step, outcome)
-    metrics = {**result.metrics, "changed_tree": outcome.after != outcome.before}
-    if step.tags.get("kind") in ("final", "filler"):
-        metrics[f"{step.tags['kind']}_applied"] = _applied(outcome)
-    return replace(result, metrics=metrics)
+    graded = standard.grade(step, outcome)
+    if step.tags.get("kind") != "final":
+        return graded
+    metrics = {"final_applied": _applied(outcome), "changed": outcome.after != outcome.before}
+    return replace(graded, metrics={**graded.metrics, **metrics})
 
 
-def review(task: Task, outcomes: Sequence[Outcome]) -> standard.Metrics:
-    fillers = [o for step, o in zip(task.steps, outcomes, strict=True) if step.tags.get("kind") == "filler"]
+def review(task: Task, outcomes: Sequence[Outcome]) -> dict[str, bool | float | str | None]:
+    fillers = [o for o in outcomes if task.steps[o.step - 1].tags.get("kind") == "filler"]
     return standard.review(task, outcomes) | {"fillers_applied": sum(map(_applied, fillers))}
 
 
 def _applied(outcome: Outcome) -> bool:
-    tree = standard.result_of(outcome)
-    return tree is not None and standard.share_applied(outcome.edits, tree) == 1
+    """Whether the node holds the value. Nothing else is looked at."""
+    tree = result_of(outcome)
+    match outcome.edits:
+        case [SetAttribute(id, key, value)] if tree and (node := tree.find(id)):
+            return key in node.attributes and same(node.attributes[key], value)
+    return False

@@ -11,7 +11,7 @@ _FENCE = re.compile(r"^```(?:[a-z]+(?:\s+|$))?|```$")
 
 
 def grade(step: Step, outcome: Outcome) -> Grade:
-    if outcome.answer is None or step.answer is None:
+    if outcome.status != "valid" or outcome.answer is None or step.answer is None:
         return Grade(False, no_result(outcome))
     lines = (trim(_FENCE.sub("", trim(line))) for line in reversed(outcome.answer.split("\n")))
     said = next(filter(None, lines), "")

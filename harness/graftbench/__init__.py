@@ -1,7 +1,7 @@
 """Pre-registered, paired studies of how language models edit typed trees.
 
-The names in `__all__` are the whole public API (docs/api.md). Each is imported on first use, so that
-importing the package costs nothing.
+The names here are the whole public API; docs/api.md describes them. Each is imported on first use, so
+that the command line starts quickly.
 """
 
 from importlib import import_module
@@ -9,109 +9,77 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Edit",
-    "Grade",
-    "GraftbenchError",
-    "Grammar",
-    "Inapplicable",
-    "InputError",
-    "Insert",
-    "Issue",
-    "Json",
-    "Move",
-    "Node",
-    "Note",
-    "Outcome",
-    "Pair",
-    "Probe",
-    "Rejected",
-    "Remove",
-    "RemoveAttribute",
-    "RestoreAttribute",
-    "Rng",
-    "SetAttribute",
-    "SetName",
-    "Source",
-    "Step",
-    "Task",
-    "apply_edits",
-    "apply_patch",
-    "changed_ids",
-    "compact",
-    "diff",
-    "drift",
-    "find_nodes",
-    "load_grammar",
-    "load_run",
-    "loads",
-    "parse",
-    "read_number",
-    "render_view",
-    "same",
-    "select_nodes",
-    "serialise",
-    "trim",
-    "validate",
-]
-
-_MODULES = {
+_EXPORTS = {
     "canonical": "Json compact loads read_number same trim",
-    "errors": "GraftbenchError InputError",
+    "errors": "GraftbenchError",
     "frames": "load_run",
     "judging": "Pair Probe",
     "lab": "load_grammar",
     "rng": "Rng",
     "tasks": "Grade Note Outcome Source Step Task",
-    "trees.diff": "changed_ids diff drift",
-    "trees.edits": "Edit Inapplicable Insert Move Remove RemoveAttribute RestoreAttribute SetAttribute SetName apply_edits",
+    "trees.diff": "changed_ids diff drift equal_modulo",
+    "trees.edits": "Edit Insert Move Remove RemoveAttribute RestoreAttribute SetAttribute SetName "
+    "apply_edits focus_of",
     "trees.formats": "parse serialise",
     "trees.grammar": "Grammar",
     "trees.issues": "Issue Rejected",
     "trees.node": "Node",
     "trees.patch": "apply_patch",
     "trees.search": "find_nodes select_nodes",
-    "trees.validate": "validate",
     "trees.views": "render_view",
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from graftbench.canonical import Json, compact, loads, read_number, same, trim
-    from graftbench.errors import GraftbenchError, InputError
-    from graftbench.frames import load_run
-    from graftbench.judging import Pair, Probe
-    from graftbench.lab import load_grammar
-    from graftbench.rng import Rng
-    from graftbench.tasks import Grade, Note, Outcome, Source, Step, Task
-    from graftbench.trees.diff import changed_ids, diff, drift
-    from graftbench.trees.edits import (
-        Edit,
-        Inapplicable,
-        Insert,
-        Move,
-        Remove,
-        RemoveAttribute,
-        RestoreAttribute,
-        SetAttribute,
-        SetName,
-        apply_edits,
-    )
-    from graftbench.trees.formats import parse, serialise
-    from graftbench.trees.grammar import Grammar
-    from graftbench.trees.issues import Issue, Rejected
-    from graftbench.trees.node import Node
-    from graftbench.trees.patch import apply_patch
-    from graftbench.trees.search import find_nodes, select_nodes
-    from graftbench.trees.validate import validate
-    from graftbench.trees.views import render_view
+    from graftbench.canonical import Json as Json
+    from graftbench.canonical import compact as compact
+    from graftbench.canonical import loads as loads
+    from graftbench.canonical import read_number as read_number
+    from graftbench.canonical import same as same
+    from graftbench.canonical import trim as trim
+    from graftbench.errors import GraftbenchError as GraftbenchError
+    from graftbench.frames import load_run as load_run
+    from graftbench.judging import Pair as Pair
+    from graftbench.judging import Probe as Probe
+    from graftbench.lab import load_grammar as load_grammar
+    from graftbench.rng import Rng as Rng
+    from graftbench.tasks import Grade as Grade
+    from graftbench.tasks import Note as Note
+    from graftbench.tasks import Outcome as Outcome
+    from graftbench.tasks import Source as Source
+    from graftbench.tasks import Step as Step
+    from graftbench.tasks import Task as Task
+    from graftbench.trees.diff import changed_ids as changed_ids
+    from graftbench.trees.diff import diff as diff
+    from graftbench.trees.diff import drift as drift
+    from graftbench.trees.diff import equal_modulo as equal_modulo
+    from graftbench.trees.edits import Edit as Edit
+    from graftbench.trees.edits import Insert as Insert
+    from graftbench.trees.edits import Move as Move
+    from graftbench.trees.edits import Remove as Remove
+    from graftbench.trees.edits import RemoveAttribute as RemoveAttribute
+    from graftbench.trees.edits import RestoreAttribute as RestoreAttribute
+    from graftbench.trees.edits import SetAttribute as SetAttribute
+    from graftbench.trees.edits import SetName as SetName
+    from graftbench.trees.edits import apply_edits as apply_edits
+    from graftbench.trees.edits import focus_of as focus_of
+    from graftbench.trees.formats import parse as parse
+    from graftbench.trees.formats import serialise as serialise
+    from graftbench.trees.grammar import Grammar as Grammar
+    from graftbench.trees.issues import Issue as Issue
+    from graftbench.trees.issues import Rejected as Rejected
+    from graftbench.trees.node import Node as Node
+    from graftbench.trees.patch import apply_patch as apply_patch
+    from graftbench.trees.search import find_nodes as find_nodes
+    from graftbench.trees.search import select_nodes as select_nodes
+    from graftbench.trees.views import render_view as render_view
 else:
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name):
-        for module, names in _MODULES.items():
-            if name in names.split():
-                globals()[name] = getattr(import_module(f"graftbench.{module}"), name)
-                return globals()[name]
-        raise AttributeError(f"module 'graftbench' has no attribute {name!r}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'graftbench' has no attribute '{name}'")
+        return getattr(import_module(f"graftbench.{_HOMES[name]}"), name)
 
     def __dir__():
         return [*__all__, "__version__"]

@@ -29,7 +29,7 @@ def equal_modulo(expected: Node, actual: Node, keep: Container[str]) -> bool:
 
 
 def diff(expected: Node, actual: Node, keep: Container[str]) -> list[str]:
-    """The first 20 differences, a short sentence each, ids outside `keep` ignored. Empty if there are none."""
+    """A short sentence for each of the first 20 differences. Ids outside `keep` are ignored."""
     if equal_modulo(expected, actual, keep):
         return []
     return list(islice(_differences(expected, actual, keep), MAX_DIFFERENCES))

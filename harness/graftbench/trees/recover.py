@@ -126,7 +126,7 @@ def _editable(old: Node, new: Node) -> bool:
 
 
 def _keys(old: Node, new: Node) -> list[Hashable]:
-    """For each new child: its id, or the index of the old child without an id that it equals, or a new key."""
+    """For each new child: its id, or else the index of the old child that it equals, or else a new key."""
     waiting = [(at, child) for at, child in enumerate(old.children) if child.id is None][::-1]
     keys: list[Hashable] = []
     for child in new.children:

@@ -102,8 +102,8 @@ class Workbench:
     def call(self, name: str, arguments: Json) -> dict[str, Json]:
         """`{ok: true, message}`, with `nodeId` after an insert, or `{ok: false, error}`. No call raises."""
         try:
-            _check_arguments(name, arguments)
-            return {"ok": True, **_HANDLERS[name](self, arguments)}
+            given = _checked(name, arguments)
+            return {"ok": True, **_HANDLERS[name](self, given)}
         except _Refused as error:
             return {"ok": False, "error": clip(str(error), MAX_MESSAGE)}
 
@@ -180,18 +180,22 @@ class Workbench:
                 return id
 
 
-def _check_arguments(name: str, arguments: Json) -> None:
+def _checked(name: str, arguments: Json) -> dict[str, Json]:
+    """The arguments, if they fit the tool's schema. A null for an optional one leaves it out."""
     if not isinstance(name, str) or name not in _PARAMETERS:
         raise _Refused(f"There is no tool {quote(name)}. Tools: {listing(_PARAMETERS)}.")
     properties, required = _PARAMETERS[name]["properties"], _PARAMETERS[name]["required"]
     if not isinstance(arguments, dict) or any(key not in arguments for key in required):
         raise _Refused(f"{name} needs an object with: {listing(required)}.")
-    for key, schema in properties.items():
-        if key in arguments and "type" in schema:
-            wanted, holds = _KINDS[schema["type"]]
-            if not holds(arguments[key]):
-                cure = "" if key in required else " It can also be left out."
-                raise _Refused(f'"{key}" must be {wanted}, not {quote(arguments[key])}.{cure}')
+    given = {key: value for key, value in arguments.items() if value is not None or key in required}
+    for key, value in given.items():
+        if key not in properties:
+            raise _Refused(f"{name} takes no {quote(key)}. It takes: {listing(properties)}.")
+        if "type" in properties[key]:
+            wanted, holds = _KINDS[properties[key]["type"]]
+            if not holds(value):
+                raise _Refused(f'"{key}" must be {wanted}, not {quote(value)}.')
+    return given
 
 
 _HANDLERS: Mapping[str, Callable[[Workbench, dict[str, Json]], dict[str, Json]]] = {
