@@ -164,12 +164,19 @@ def test_a_fact_that_was_taken_back_is_not_used():
         assert (played.solved, played.excuses[3]) == ([True, True, True, False], "missing")
 
 
-def test_a_rejected_edit_is_given_up_and_not_remembered():
+def test_every_kind_of_subtask_is_understood():
+    new = Insert("g2", 1, Node("text-field", "fax", None, {"rules": [1]}))
+    rest = SetName("f1", "mail"), RemoveAttribute("f1", "rows"), Move("f2", "g2", 0), Remove("g3")
+    assert play("R-decomp", Step("Tidy up.", (new, *rest))).solved == [True]
+
+
+@pytest.mark.parametrize("label", ["A", "B", "E", "K-view"])
+def test_a_rejected_edit_is_given_up_and_not_remembered(label):
     steps = (
-        Step("On node f1, set rows to many.", (SetAttribute("f1", "rows", 5),)),
+        Step("On node f1, set helpText to 5.", (SetAttribute("f1", "helpText", "5"),)),
         Step("Undo that.", (Remove("f1"),)),
     )
-    played = play("K-view", *steps)
+    played = play(label, *steps)
     assert [outcome.rounds for outcome in played.outcomes] == [2, 1]
     assert played.excuses == ["missing", "missing"]
 

@@ -1,6 +1,7 @@
 """Edits, put in the form of reply that was asked for."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from graftbench.canonical import Json, compact
 from graftbench.reader.excuses import Missing
@@ -19,6 +20,7 @@ from graftbench.trees.edits import (
 )
 from graftbench.trees.formats import serialise
 from graftbench.trees.node import Node
+from graftbench.trees.validate import validate
 
 
 def fenced_json(value: Json) -> str:
@@ -27,8 +29,10 @@ def fenced_json(value: Json) -> str:
 
 
 def fenced_tree(tree: Node, system: System) -> str:
-    format = system.format if all(node.type in system.grammar.types for node in tree.walk()) else "json"
-    text = serialise(tree, system.grammar, format).replace("`", "&#96;" if format == "html" else "\\u0060")
+    # HTML cannot write a tree that breaks its grammar. JSON can, and the feedback then ends the attempt.
+    as_html = system.format == "html" and isinstance(validate(tree, system.grammar), Node)
+    format: Literal["json", "html"] = "html" if as_html else "json"
+    text = serialise(tree, system.grammar, format).replace("`", "&#96;" if as_html else "\\u0060")
     return f"```{format}\n{text}```"
 
 

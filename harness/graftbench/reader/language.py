@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from graftbench.reader import intents as to
+from graftbench.reader.exhibits import is_node
 from graftbench.reader.phrases import Text, index_of, pattern
 
 MAX_SENTENCE = 2000
@@ -39,6 +40,19 @@ def _add(text: Text, said: re.Match[str]) -> to.Action | None:
     return to.Add(said["type"], text.place(said["place"]), details) if details else None
 
 
+def _add_given(text: Text, said: re.Match[str]) -> to.Action | None:
+    node = text.literal(said["literal"])
+    if not is_node(node) or node.get("children"):
+        return None
+    settings = {key: to.Given(value) for key, value in node.get("attributes", {}).items()}
+    name = to.Given(node["name"]) if "name" in node else None
+    return to.Add(node["type"], text.place(said["place"]), to.Details(name, settings))
+
+
+def _unset(text: Text, said: re.Match[str]) -> to.Action:
+    return to.Unset(text.target(said["target"]), text.key(said["key"]))
+
+
 def _outlined(text: Text, said: re.Match[str]) -> to.Action | None:
     details = text.details(said["details"], to.Details())
     return to.Outlined(tuple(said["number"].split(".")), said["type"], details) if details else None
@@ -57,10 +71,9 @@ _SENTENCES: tuple[tuple[str, _Meaning], ...] = (
         lambda text, said: to.Rename(text.node(said["node"]), text.value(said["value"])),
     ),
     (r"(?:delete|remove) {target}", lambda text, said: to.Delete(text.target(said["target"]))),
-    (
-        r"(?:delete|remove|unset|clear) {key} (?:from|on|of) {target}",
-        lambda text, said: to.Unset(text.target(said["target"]), text.key(said["key"])),
-    ),
+    (r"(?:delete|remove|unset|clear) {key} (?:from|on|of) {target}", _unset),
+    (r"on {target},? (?:delete|remove|unset|clear) {key}", _unset),
+    (r"(?:add|insert) this node {place}: {literal}", _add_given),
     (r"(?:add|insert|append|create) an? (?:new )?{type}(?: node)?{details:before} {place}{details}", _add),
     (
         r"move {node} {place}",

@@ -32,6 +32,7 @@ _PARTS = {
     "value": rf"{_LITERAL}|the (?:same )?(?:value|name|message) (?:that it has on|it has on|as|of|in) {_NODE}"
     rf"|{_RECALLED}",
     "place": rf"(?:as|to be|so that it becomes|so it becomes) the (?:{_ORDINAL}|last) child of {_NODE}"
+    rf"|(?:as|to be) child [1-9]\d{{0,8}} of {_NODE}"
     rf"|(?:just |right |directly )?(?:before|after) {_NODE}"
     rf"|(?:to|into|{_INSIDE}|(?:at|to) the end of) {_NODE}",
     "details": ".*?",
@@ -109,9 +110,11 @@ class Text:
         return Recalled(phrase.split(" ", 1)[1].lower()) if " " in phrase else Given(self.literal(phrase))
 
     def place(self, phrase: str) -> Place:
-        found = pattern(r"(?:.* {ordinal} child of|.*?(?P<side>before|after)|.*) {node}").fullmatch(phrase)
+        ways = r"(?:.* {ordinal} child of|.* child (?P<number>\d+) of|.*?(?P<side>before|after)|.*) {node}"
+        found = pattern(ways).fullmatch(phrase)
         assert found, "every {place} ends in a {node}"
-        index = index_of(found["ordinal"]) if found["ordinal"] else None
+        ordinal = found["ordinal"] or found["number"]
+        index = index_of(ordinal) if ordinal else None
         return Place(self.node(found["node"]), index, found["side"] and found["side"].lower())
 
     def details(self, phrase: str, said: Details) -> Details | None:
@@ -175,7 +178,7 @@ class Text:
 
 def index_of(ordinal: str) -> int:
     if ordinal[0].isdigit():
-        return int(ordinal[:-2]) - 1
+        return int(re.sub(r"\D", "", ordinal)) - 1
     return next(index for index, word in enumerate(_ORDINALS) if pattern(word).fullmatch(ordinal))
 
 

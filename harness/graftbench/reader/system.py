@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from graftbench.reader.messages import Form, form_named
-from graftbench.trees.grammar import Grammar
+from graftbench.trees.grammar import Attribute, Grammar, NodeType
 
 _ROOT = re.compile(r"^The root is of type (.+)\.$", re.MULTILINE)
 _TYPE = re.compile(r"^- (.+?)(?: \(tag (\S+)\))?\. Children: (.*)\. Attributes: (.*)\.$", re.MULTILINE)
@@ -42,16 +42,17 @@ def bullets(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16)
 def _grammar(root: str, lines: tuple[tuple[str, str, str, str], ...]) -> Grammar:
+    """Not validated: a grammar that could be read only in part is still of use."""
     names = {name for name, *_ in lines}
     types = {
-        name: {
-            "tag": tag or "div",
-            "children": [child for child in children.split(", ") if child in names],
-            "attributes": {
-                key: {"type": type, "required": bool(required)}
+        name: NodeType.model_construct(
+            tag=tag or "div",
+            children=tuple(child for child in children.split(", ") if child in names),
+            attributes={
+                key: Attribute.model_construct(type=type, required=bool(required))
                 for key, type, required in _ATTRIBUTE.findall(attributes)
             },
-        }
+        )
         for name, tag, children, attributes in lines
     }
-    return Grammar.model_validate({"root": root, "types": types})
+    return Grammar.model_construct(root=root, types=types)
