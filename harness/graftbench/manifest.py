@@ -112,7 +112,7 @@ class Manifest(Strict):
 
     def study_with(self, brief: Brief, tasks: Mapping[str, tuple[Task, ...]]) -> Study:
         stored = self.brief
-        probes = tuple(Probe(**probe | {"pair": Pair(**probe["pair"])}) for probe in stored.probes)
+        probes = tuple(Probe(p["id"], p["kind"], Pair(**p["pair"]), p["expected"]) for p in stored.probes)
         grammar = Grammar.model_validate(stored.grammar)
         return Study(self.study, stored.text, brief, grammar, stored.prompts, tasks, self.size, probes)
 

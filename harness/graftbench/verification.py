@@ -16,9 +16,8 @@ from graftbench.grading.departures import counted
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, read_grading, read_rows
 from graftbench.grading.steps import name_of
-from graftbench.journal.chain import encode
 from graftbench.journal.history import History
-from graftbench.journal.outcomes import outcome_to_data
+from graftbench.journal.outcomes import first_difference
 from graftbench.replay import episode_of, replay
 from graftbench.store import MANIFEST, Run, standing_of
 
@@ -127,19 +126,18 @@ class _Audit:
         return f"those of {counted(checked, 'cell')} follow from the raw replies{rest}"
 
     def _replays(self, history: History) -> bool:
-        """Whether today's code rebuilds the whole conversation. As far as it does, the outcomes must agree."""
+        """Whether today's code rebuilds the whole conversation. As far as it does, outcomes must agree."""
         episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
         differs = replay(episode, history.answered)
         whole = differs is None and not (history.done and episode.request)
         # Where the conversations part, the step in progress has no outcome to compare.
         agreed = episode.outcomes[: differs.step - 1] if differs else episode.outcomes
-        for index, stored in enumerate(history.outcomes[: len(agreed)]):
-            if encode(stored) != encode(outcome_to_data(tree, agreed, index)):
-                raise CheckFailed(
-                    f"{history.outcome_places[index]}: the outcome of step {index + 1} of {history.cell} is "
-                    "not what its replies give; it was changed, or today's parsers differ from the run's "
-                    "(regrade --replay shows the effect)."
-                )
+        if (index := first_difference(tree, history.outcomes[: len(agreed)], agreed)) is not None:
+            raise CheckFailed(
+                f"{history.outcome_places[index]}: the outcome of step {index + 1} of {history.cell} is not "
+                "what its replies give; it was changed, or today's parsers differ from the run's "
+                "(regrade --replay shows the effect)."
+            )
         return whole
 
     def _cells(self) -> str:
@@ -188,7 +186,7 @@ class _Audit:
 
 
 def _compare(path: Path, rows: list[Row], cause: str) -> None:
-    for number, (stored, row) in enumerate(zip_longest(read_rows(path), rows, fillvalue={}), 1):
+    for number, (stored, row) in enumerate(zip_longest(read_rows(path), rows, fillvalue=Row()), 1):
         if stored != row:
             key = next(key for key in {**row, **stored} if stored.get(key, ...) != row.get(key, ...))
             what = f'"{key}" of {name_of(row)}' if row and stored else "the count of rows"

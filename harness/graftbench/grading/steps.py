@@ -39,7 +39,7 @@ def step_rows(
     rows = []
     for number, step in enumerate(task.steps, 1):
         outcome = outcomes[number - 1] if number <= len(outcomes) else None
-        grade = outcome and grade_step(grader, step, outcome)
+        grade = grade_step(grader, step, outcome) if outcome else None
         rows.append(
             {
                 "section": cell.section,
@@ -68,7 +68,7 @@ def step_rows(
 
 def name_of(row: Row) -> str:
     """A step or a judgement, for people."""
-    cell = Cell(*(row[key] for key in STEP_KEY if key != "step"), row.get("judge", ""))
+    cell = Cell(**{key: row[key] for key in Cell._fields if key in row})
     return str(cell) if cell.calibrates else f"step {row['step']} of {cell}"
 
 

@@ -48,14 +48,14 @@ class Appender:
         async with self._syncing:
             if self._synced < needed:
                 self._synced = self.records
-                await asyncio.to_thread(self._fsync)
+                await asyncio.to_thread(self.fsync)
 
     def close(self) -> Path | None:
         """Gives the temporary file that holds the last lines, if the disk would not take them."""
         if self._reserve:
             self._reserve.unlink(missing_ok=True)
         self._write()
-        self._fsync()
+        self.fsync()
         self._file.close()
         if not self._unwritten:
             return None
@@ -77,7 +77,7 @@ class Appender:
         except OSError as error:
             self.failure = error
 
-    def _fsync(self) -> None:
+    def fsync(self) -> None:
         try:
             os.fsync(self._file.fileno())
         except OSError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from graftbench.canonical import Json
+from graftbench.journal.chain import encode
 from graftbench.tasks import Outcome
 from graftbench.trees.delta import from_delta, to_delta
 from graftbench.trees.edits import edit_from_data, edit_to_data
@@ -39,3 +40,18 @@ def outcomes_from_data(start: Node, stored: Iterable[dict[str, Json]]) -> list[O
         plain = {field: data[field] for field in _PLAIN if field in data}
         outcomes.append(Outcome(data["step"], data["status"], before, edits, tree, **plain))
     return outcomes
+
+
+def first_difference(start: Node, stored: Sequence[dict[str, Json]], made: Sequence[Outcome]) -> int | None:
+    """The index of the first stored outcome that is not among those made again."""
+    for index, outcome in enumerate(outcomes_from_data(start, stored)):
+        if index >= len(made) or _substance(outcome) != _substance(made[index]):
+            return index
+    return None
+
+
+def _substance(outcome: Outcome) -> tuple[object, ...]:
+    """All but `detail`, which a later release may word otherwise."""
+    plain = [getattr(outcome, field) for field in _PLAIN if field != "detail"]
+    edits = [edit_to_data(edit) for edit in outcome.edits]
+    return outcome.status, outcome.before, outcome.tree, encode([edits, *plain])

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from graftbench.canonical import Json
 from graftbench.cells import Cell, Shard
 from graftbench.chat import Request
+from graftbench.errors import InputError
 from graftbench.files.text import write_text
 from graftbench.gateway.records import Attempt
 from graftbench.journal.appending import Appender
@@ -25,9 +27,12 @@ class Journal:
         (run / JOURNAL).mkdir(exist_ok=True)
         reserve = run / LOCKS / f"reserve-{shard.number}-{shard.of}" if paid else None
         self.file = Appender(run / JOURNAL / f"{name}.jsonl", reserve)
-        self._seal = run / SEALS / f"{name}.json"
+        self._seal_path = run / SEALS / f"{name}.json"
         self._stored: set[str] = set()
         self.add("start", format=FORMAT, name=name, time=now(), shard=list(shard), **start)
+        self.file.fsync()
+        if self.file.failure is None:
+            self._seal()
 
     def add(self, kind: str, **fields: Json) -> str:
         return self.file.append(encode({"kind": kind, **fields}))
@@ -37,10 +42,19 @@ class Journal:
             self._stored.add(name)
             self.add("value", name=name, value=value)
 
-    def seal(self) -> None:
+    def close(self) -> Path | None:
+        """Gives the temporary file that holds the last records, if the disk would not take them."""
+        self.add("end", time=now())
+        rescue = self.file.close()
+        if rescue is None:
+            self._seal()
+        return rescue
+
+    def _seal(self) -> None:
         """Note outside the file how far it goes: a chain alone cannot show that its end is missing."""
         seal = {"format": FORMAT, "records": self.file.records, "hash": self.file.hash}
-        write_text(self._seal, encode(seal).decode() + "\n")
+        with suppress(InputError):  # On a full disk, the replies matter and the seal does not.
+            write_text(self._seal_path, encode(seal).decode() + "\n")
 
 
 class CellWriter:

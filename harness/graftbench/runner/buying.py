@@ -13,16 +13,16 @@ from graftbench.gateway.failures import Halt, Outage
 from graftbench.gateway.models import Model
 from graftbench.gateway.records import Attempt
 from graftbench.gateway.watch import Watch
-from graftbench.journal.chain import encode
 from graftbench.journal.files import model_key
 from graftbench.journal.history import History
-from graftbench.journal.outcomes import outcome_to_data
-from graftbench.journal.writing import CellWriter, Journal, now
+from graftbench.journal.outcomes import first_difference, outcome_to_data
+from graftbench.journal.writing import CellWriter, Journal
 from graftbench.replay import Dialogue, replay
 from graftbench.runner.folder import Past
 from graftbench.runner.options import Observer, RunOptions
 from graftbench.runner.proposal import versions
 from graftbench.store import Run
+from graftbench.trees.node import Node
 
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
@@ -57,7 +57,7 @@ class Buyer:
         due.sort(key=lambda cell: cell in past.begun and _was_refused(past.begun[cell]))
         self._done = len(cells) - len(due)
         self._observer.stage(stage, self._done, len(cells))
-        queue = ((cell, resumed.pop(cell, None) or start(cell)) for cell in due)
+        queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in due)
         workers = [self._work(queue) for _ in range(min(self._options.concurrency, len(due)))]
         for result in await asyncio.gather(*workers, return_exceptions=True):
             if isinstance(result, BaseException):
@@ -67,9 +67,8 @@ class Buyer:
     def close(self) -> None:
         if (journal := self._journal) is None:
             return
-        journal.add("end", time=now())
         try:
-            rescue = journal.file.close()
+            rescue = journal.close()
         except OSError as error:
             raise Unfinished(
                 f"{shown(self._run.path)} and the temporary folder cannot be written ({error.strerror}), so "
@@ -80,15 +79,13 @@ class Buyer:
                 f"{self._disk_trouble(journal)}, so the last replies are in {rescue}; make room, and "
                 "run the same command on this machine to take them back and resume."
             )
-        journal.seal()
 
     def _resume(self, history: History, dialogue: Dialogue) -> Dialogue:
         differs = replay(dialogue, history.answered)
         place = differs.place if differs else None
-        for index, stored in enumerate(history.outcomes):
-            made = self._outcome(history.cell, dialogue, index) if index < len(dialogue.outcomes) else None
-            if encode(made) != encode(stored):
-                place = place or history.outcome_places[index]
+        if history.outcomes and not place:
+            index = first_difference(self._tree(history.cell), history.outcomes, dialogue.outcomes)
+            place = None if index is None else history.outcome_places[index]
         if place:
             raise InputError(
                 f"{place}: today's code does not continue {history.cell} as it was begun; install graftbench "
@@ -115,8 +112,9 @@ class Buyer:
         writer = CellWriter(self._journal, cell, len(history.answered), history.after)
         written = len(history.outcomes)
         while True:
-            for index in range(written, written := len(dialogue.outcomes)):
-                writer.outcome(self._outcome(cell, dialogue, index))
+            for index in range(written, len(dialogue.outcomes)):
+                writer.outcome(outcome_to_data(self._tree(cell), dialogue.outcomes, index))
+            written = len(dialogue.outcomes)
             if (request := dialogue.request) is None:
                 break
             model = self._cast[model_key(request.role, cell.model)]
@@ -131,8 +129,8 @@ class Buyer:
         self._done, self._outages = self._done + 1, 0
         self._observer.progress(self._done, self._past.spending.known)
 
-    def _outcome(self, cell: Cell, dialogue: Dialogue, index: int) -> dict[str, object]:
-        return outcome_to_data(self._run.index.task(cell).tree, dialogue.outcomes, index)
+    def _tree(self, cell: Cell) -> Node:
+        return self._run.index.task(cell).tree
 
     def _note(self, outage: Outage) -> None:
         if self.outage is None:
@@ -176,11 +174,9 @@ class Buyer:
             "versions": versions(list(self._cast.values())),
         }
         try:
-            self._journal = Journal(run.path, shard, start, paid=self._paid)
-            self._journal.seal()
+            return Journal(run.path, shard, start, paid=self._paid)
         except OSError as error:
             raise Halt(f"{shown(run.path)} cannot be written ({error.strerror}); make room first.") from None
-        return self._journal
 
     def _disk_trouble(self, journal: Journal) -> str:
         reason = journal.file.failure.strerror if journal.file.failure else ""

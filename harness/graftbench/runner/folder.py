@@ -52,12 +52,12 @@ def occupy(
                 for name, text in (_FOR_GIT | {TASKS: tasks}).items():
                     write_text(path / name, text)
                 _write_manifest(path, wanted.declared())
+            for journal in journal_paths(path):
+                take_back_rescued(journal)
             stored = open_run(path)
         if clause := _other_study(stored.manifest, wanted):
             raise _refusal(path, clause)
         stored.check_tasks()
-        for journal in journal_paths(path):
-            take_back_rescued(journal)
         past = _read_past(Run(path, stored.stored, study), wanted, shard)
         with folder_lock(path):
             run = _widen(open_run(path), wanted, study, past)

@@ -1,6 +1,7 @@
 """A run from start to grades: calibrate the judges, buy the edits, judge them."""
 
 import asyncio
+import errno
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -64,7 +65,10 @@ def execute(loaded: Loaded, options: RunOptions, observer: Observer | None = Non
             except InputError as error:
                 stopped = stopped or Unfinished(f"{error} Make room, and run the same command to resume.")
     except OSError as error:
-        raise InputError(f"{shown(path)} cannot be written: {error.strerror}.") from None
+        problem = f"{shown(path)} cannot be written ({error.strerror})"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise Unfinished(f"{problem}; make room, and run the same command to resume.") from None
+        raise InputError(f"{problem}; choose another folder with --out.") from None
     return RunResult(run, grades, buyer.replies, past.spending.known, stopped)
 
 
@@ -116,4 +120,4 @@ async def _ask(buyer: Buyer, run: Run, stage: str, questions: Iterable[Question]
 def _shortfall(run: Run, judge: str, probes: list[Question]) -> str | None:
     histories = {history.cell: history for history in run.read({probe.cell for probe in probes})}
     rows = judgement_rows(run, probes, histories)
-    return run.brief.judging and failed_calibration(run.brief.judging, judge, rows)
+    return failed_calibration(run.brief.judging, judge, rows) if run.brief.judging else None
