@@ -76,6 +76,13 @@ def test_a_part_of_a_session_can_be_set_against_another():
     assert "0 won and 12 lost of 12" in gate(paired, sessions("A", "1100 " * 6)).checks[0].found
 
 
+def test_a_claim_on_each_of_some_sizes_needs_them_all():
+    claim = "claim: value, arm: A, at_least: 0.9, by: bucket, where: {bucket: [xs, s]}"
+    rows = edits("A", "11", tags={"bucket": "xs"})
+    assert gate(claim, rows).verdict == "inconclusive"
+    assert gate(claim, rows + edits("A", "1", 2, tags={"bucket": "s"})).verdict == "pass"
+
+
 def test_different_tasks_have_a_difference_but_no_pairs():
     rows = edits("A", "1100", tags={"bucket": "l"}) + edits("A", "111", 4, tags={"bucket": "xs"})
     sides = "arm: A, where: {bucket: l}, against: {bucket: xs}"

@@ -128,7 +128,7 @@ def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
     if absent := _absent(sampler.grid, selection):
         return f"{' and '.join(absent)} did not run"
     if not selection.rows:
-        return f"no step of {selection.group.label} is in the slice {describe(measure.where)}"
+        return f"no step of {selection.group.name} is in the slice {describe(measure.where)}"
     counts = any(map(share_of, (rule.at_least, rule.at_most)))
     if sampler.kind == "number" and (counts or rule.claim not in ("value", "ratio", "difference")):
         return f'"{measure.metric}" is a number, and this claim needs a yes-or-no metric'
@@ -170,7 +170,11 @@ def _result(
     verdict = join(member.verdict for member in members)
     has_original = claim.original or any(part.original for part in parts)
     original = join(member.original or member.verdict for member in members) if has_original else None
-    originals = [words.original_rule(claim.original, grid.brief.alpha)] if claim.original else []
+    originals = (
+        [words.original_rule(claim.original, grid.brief.alpha, judged=claim.metric == JUDGED)]
+        if claim.original
+        else []
+    )
     return GateResult(
         name=name,
         says=claim.says,

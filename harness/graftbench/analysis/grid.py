@@ -149,8 +149,9 @@ class Grid:
                 values = tuple(labels.get(key) or _tag(self.rows[index], key) for key in measure.by)
                 if None not in values:
                     parts[values][number].append(index)
+        empty = tuple(strand._replace(rows=[]) for strand in strands)
         if not parts:
-            yield Selection(group, tuple(s._replace(rows=[]) if measure.by else s for s in strands))
+            yield Selection(group, empty if measure.by else tuple(strands))
         if RUNNING_TAGS.keys() & set(measure.by) - {"outcome"}:
             # An unfinished step has no such tag yet, and might have fallen in any part.
             for number, strand in enumerate(strands):
@@ -160,6 +161,11 @@ class Grid:
         for values in _in_order(list(parts)):
             chosen = tuple(strands[number]._replace(rows=rows) for number, rows in parts[values].items())
             yield Selection(replace(group, by=dict(zip(measure.by, map(str, values), strict=True))), chosen)
+        # A value that the measure names and a pilot did not reach is an empty part, not one part fewer.
+        for place, key in enumerate(measure.by if parts else ()):
+            for wanted in () if key in strands[0].column.labels else measure.where.get(key, ()):
+                if not any(matches({key: (wanted,)}, {key: str(values[place])}) for values in parts):
+                    yield Selection(replace(group, by={key: wanted}), empty)
 
 
 class GraderMetric(NamedTuple):

@@ -1,6 +1,7 @@
 """Figures and rules in words, the same in every output."""
 
 from graftbench.briefs.claims import JUDGED, Claim, Measure, Rule, share_of
+from graftbench.briefs.metrics import NUMBERS
 from graftbench.slices import describe
 from graftbench.stats.paired import Comparison
 from graftbench.stats.rates import Rate
@@ -72,7 +73,10 @@ def measured(measure: Measure, *, numeric: bool = False) -> str:
     metric = "judged" if measure.metric == JUDGED else measure.metric
     if numeric:
         metric = _STATS[measure.stat].format(metric)
-        metric += f" {measure.per}" if measure.stat == "per-solved" else f" per {measure.per}"
+        if measure.stat == "per-solved":
+            metric += f" {measure.per}"
+        elif measure.per == "task" or measure.metric in NUMBERS:  # A grader's may be of the whole task.
+            metric += f" per {measure.per}"
     elif measure.per == "task":
         metric += " per task"
     terms = [metric, *([describe(measure.where)] if measure.where else [])]
@@ -96,7 +100,9 @@ def rule_of(claim: Claim, against: str, *, numeric: bool) -> str:
     return f"{demand} ({measured(claim, numeric=summed)})"
 
 
-def original_rule(rule: Rule, alpha: float) -> str:
+def original_rule(rule: Rule, alpha: float, *, judged: bool) -> str:
+    if judged and rule.claim == "no-difference":
+        return f"{original_rule(rule, alpha, judged=False)}, with at least one decisive pair"
     if rule.claim in _ORIGINALS:
         floor = f" and a difference of at least -{rule.margin:g} points" if rule.margin else ""
         return _ORIGINALS[rule.claim].format(alpha=f"{alpha:g}") + floor

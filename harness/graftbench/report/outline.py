@@ -37,8 +37,8 @@ class Outline:
         if analysis.judges:
             yield Heading("Judges")
             yield from (Text(about_judge(judge), 1) for judge in analysis.judges)
-        yield from self._spending()
-        yield from self._outcomes()
+        if analysis.arms:
+            yield from (*self._spending(), *self._outcomes())
 
     def verdicts(self) -> Iterator[Block]:
         for title, decides in (("Hypotheses", False), ("Gates", True)):

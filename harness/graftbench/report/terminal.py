@@ -1,7 +1,7 @@
 """The short report, in plain text that fits 80 columns. It ends with the verdict, where the eye lands."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from graftbench.analysis import words
 from graftbench.analysis.model import Analysis
@@ -9,6 +9,7 @@ from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.outline import Outline
 
 WIDTH = 80
+GAP = 2
 
 
 def render_terminal(analysis: Analysis) -> str:
@@ -33,31 +34,30 @@ def _lines(block: Block) -> Iterator[str]:
 
 
 def _sheet(sheet: Sheet) -> Iterator[str]:
+    """Columns that do not fit go below, under the labels again."""
     table = [sheet.columns, *(cells for _, cells in sheet.rows)]
     label, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    # Figures keep their columns. A label that leaves them no room goes on a line of its own.
-    label = max(0, min(label, WIDTH - 2 - sum(width + 2 for width in widths)))
-    yield from _row(sheet.columns, label, widths)
-    owners = dict.fromkeys(whose for whose, _ in sheet.rows)
-    for owner in owners:
-        yield from _wrapped(f"{owner}:", " ") if owner else ()
-        yield from (
-            line for whose, cells in sheet.rows if whose == owner for line in _row(cells, label, widths)
-        )
+    label = max(0, min(label, WIDTH - 2 * GAP - max(widths)))
+    bands: list[dict[int, int]] = [{}]
+    for number, width in enumerate(widths, 1):
+        if bands[-1] and GAP + label + sum(GAP + w for w in (*bands[-1].values(), width)) > WIDTH:
+            bands.append({})
+        bands[-1][number] = width
+    for band in bands:
+        yield from () if band is bands[0] else ("",)
+        yield from _row(sheet.columns, label, band)
+        for owner in dict.fromkeys(whose for whose, _ in sheet.rows):
+            rows = [cells for whose, cells in sheet.rows if whose == owner and any(cells[n] for n in band)]
+            yield from _wrapped(f"{owner}:", " ") if owner and rows else ()
+            yield from (line for cells in rows for line in _row(cells, label, band))
 
 
-def _row(cells: Sequence[str], label: int, widths: Sequence[int]) -> Iterator[str]:
-    name, *figures = cells
-    if len(name) > label:
-        yield from _wrapped(name, "  ")
-    line = f"  {name if len(name) <= label else '':<{label}}"
-    for figure, width in zip(figures, widths, strict=True):
-        if len(line) + 2 + width > WIDTH:
-            yield line.rstrip()
-            line = "    "
-        line += f"  {figure:>{width}}"
-    if line.strip():
-        yield line.rstrip()
+def _row(cells: Sequence[str], label: int, band: Mapping[int, int]) -> Iterator[str]:
+    name, fits = cells[0], len(cells[0]) <= label
+    if not fits:
+        yield from _wrapped(name, " " * GAP)
+    figures = "".join(cells[number].rjust(GAP + width) for number, width in band.items())
+    yield f"{' ' * GAP}{name if fits else '':<{label}}{figures}".rstrip()
 
 
 def _wrapped(text: str, indent: str = "", hang: str = "") -> list[str]:
