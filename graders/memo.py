@@ -20,14 +20,21 @@ def review(task: Task, outcomes: Sequence[Outcome]) -> dict[str, bool | float | 
     def holds(memo: list[str], value: str) -> bool:
         return any(value in note for note in memo)
 
+    def dropped(value: str, until: int) -> bool:
+        return any(holds(a, value) and not holds(b, value) for a, b in pairwise(memos[:until]))
+
+    def snapshots_before_retraction(value: str) -> int:
+        """The step that retracts a value is the last to mention it."""
+        last = max((n for n, step in enumerate(task.steps, 1) if value in step.instruction), default=0)
+        return sum(o.step < last for o in outcomes if "memo" in o.facts)
+
     recalled = sum(holds(memos[-1], value) for value in wanted)
     return metrics | {
         "recalled": recalled,
         "recall": recalled / len(wanted),
         "retraction": not any(holds(memos[-1], value) for value in retracted) if retracted else None,
         "noise": sum(not any(value in note for value in (*wanted, *retracted)) for note in memos[-1]),
-        "drops": sum(
-            any(holds(a, value) and not holds(b, value) for a, b in pairwise(memos)) for value in wanted
-        ),
+        "drops": sum(dropped(value, len(memos)) for value in wanted)
+        + sum(dropped(value, snapshots_before_retraction(value)) for value in retracted),
         "memo_calls": sum(outcome.facts.get("memo_calls", 0) for outcome in outcomes),
     }

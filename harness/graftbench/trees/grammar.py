@@ -8,7 +8,7 @@ import sys
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from graftbench.canonical import Json
 from graftbench.errors import suggest
@@ -66,6 +66,14 @@ def html_name(key: str) -> str:
     return "data-" + re.sub("[A-Z]", lambda capital: "-" + capital[0].lower(), key)
 
 
+def _fault(message: str, *where: str | int) -> ValidationError:
+    """An error below the field being checked, so that a file's line can be named exactly."""
+    return ValidationError.from_exception_data(
+        "Grammar",
+        [{"type": "value_error", "loc": where, "input": None, "ctx": {"error": ValueError(message)}}],
+    )
+
+
 class Attribute(Strict):
     type: ValueType
     required: bool = False
@@ -74,10 +82,10 @@ class Attribute(Strict):
 
     @model_validator(mode="after")
     def _examples_fit(self) -> Self:
-        for example in self.examples:
+        for index, example in enumerate(self.examples):
             if not fits(example, self.type):
                 cure = "put it in quotes" if self.type == "string" else "change it or the type"
-                raise ValueError(f"the example {quote(example)} is not a {self.type} value; {cure}")
+                raise _fault(f"{quote(example)} is not a {self.type} value; {cure}", "examples", index)
         return self
 
 
@@ -111,10 +119,10 @@ class NodeType(Strict):
         taken = dict(_TAKEN)
         for key in attributes:
             if not _NAME.fullmatch(key):
-                raise ValueError(f"the attribute {quote(key)} cannot be written in HTML; {_NAME_RULE}")
+                raise _fault(f"{quote(key)} cannot name an attribute in HTML; {_NAME_RULE}", key)
             name = html_name(key)
             if name in taken:
-                raise ValueError(f'the attribute "{key}" ({name}) clashes with {taken[name]}; rename it')
+                raise _fault(f'"{key}" ({name} in HTML) clashes with {taken[name]}; rename it', key)
             taken[name] = f'the attribute "{key}"'
         return attributes
 
@@ -144,17 +152,19 @@ class Grammar(Strict):
             raise ValueError(f"a grammar has 1 to {MAX_TYPES} types, not {len(types)}")
         for name, declared in types.items():
             if not _NAME.fullmatch(name):
-                raise ValueError(f"{quote(name)} cannot name a type; {_NAME_RULE}")
+                raise _fault(f"{quote(name)} cannot name a type; {_NAME_RULE}", name)
             for index, child in enumerate(declared.children):
+                where = (name, "children", index)
                 if child not in types:
                     hint = suggest(child, types)
-                    raise ValueError(f'"{name}" has the child {quote(child)}, which is not a type; {hint}')
+                    raise _fault(f"the child {quote(child)} is not among the types; {hint}", *where)
                 if child in declared.children[:index]:
-                    raise ValueError(f'"{name}" has the child "{child}" twice; list it once')
+                    raise _fault(f'the child "{child}" is listed twice; list it once', *where)
         return types
 
     @model_validator(mode="after")
     def _root_is_declared(self) -> Self:
         if self.root not in self.types:
-            raise ValueError(f"the root {quote(self.root)} is not a type; {suggest(self.root, self.types)}")
+            hint = suggest(self.root, self.types)
+            raise _fault(f"the root {quote(self.root)} is not among the types; {hint}", "root")
         return self
