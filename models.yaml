@@ -1,0 +1,7 @@
+# The models that this lab has run. docs/models.md explains the keys.
+models:
+  # Served on loopback by `make test-live`. It is slow, so its output is capped a little above one operation.
+  smollm2:
+    model: HuggingFaceTB/SmolLM2-135M-Instruct
+    max_tokens: 64
+    price: {input: 0, output: 0}
