@@ -7,6 +7,7 @@ step. Where an earlier slip leaves a step with no meaning, the step is blocked a
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from graftbench.canonical import Json, compact, same
 from graftbench.tasks import Note, Step, Task, restored
@@ -39,7 +40,8 @@ class Truth:
         """Everything declared to the model so far."""
         self.declared_at: dict[str, int] = {}
         """By key, the step whose note is the latest."""
-        self._grammar = grammar
+        self._task, self._grammar = task, grammar
+        self._done = 0
         self._previous = task.tree
         self._previous_blocked = False
         self._unheard: set[str] = set()
@@ -58,8 +60,11 @@ class Truth:
             if isinstance(edit, RestoreAttribute) and self._untouched(edit):
                 return Blocked("nothing-to-undo")
             edits.append(restored(edit, self._previous) if isinstance(edit, RestoreAttribute) else edit)
-        if not self._possible(edits):
+        expected = self._expected(edits)
+        if expected is None:
             return Blocked("cascade-inapplicable")
+        if edits and expected == self.tree and self._meant_to_change():
+            return Blocked("already-done")
         focus, reads = tuple(map(self._id, step.focus)), tuple(map(self._id, step.reads))
         if not all(map(self.tree.find, focus + reads)):
             return Blocked("view-focus-missing")
@@ -71,11 +76,13 @@ class Truth:
     def skip(self, step: Step) -> None:
         """Pass over a blocked step, whose declarations the model never hears."""
         self._previous, self._previous_blocked = self.tree, True
+        self._done += 1
         self._unheard.update(note.key for note in step.notes)
 
     def advance(self, number: int, step: Step, tree: Node | None) -> Mapping[str, Json]:
         """Take a valid result as the current tree, right or wrong. Returns what binding observed."""
         self._previous, self._previous_blocked = self.tree, False
+        self._done += 1
         self.tree = tree or self.tree
         self.notes += step.notes
         self.declared_at.update((note.key, number) for note in step.notes)
@@ -107,16 +114,22 @@ class Truth:
         states = [{k: v for k, v in node.attributes.items() if k == edit.key} for node in (then, now)]
         return same(*states)
 
-    def _possible(self, edits: list[Edit]) -> bool:
+    def _meant_to_change(self) -> bool:
+        """Whether the step at hand would change a flawless editor's tree."""
+        before, after = islice(self._task.states(), self._done, self._done + 2)
+        return before != after
+
+    def _expected(self, edits: list[Edit]) -> Node | None:
+        """None if the edits have no valid result in the model's own tree."""
         try:
             expected = apply_edits(self.tree, edits)
         except Inapplicable:
-            return False
+            return None
         # An earlier reply may have put a node of another type under a known id.
         for edit in edits:
             if isinstance(edit, SetAttribute | Insert | Move) and (node := expected.find(focus_of(edit)[-1])):
                 rules = self._grammar.types[node.type]
                 children = {child.type for child in node.children}
                 if node.attributes.keys() - rules.attributes.keys() or children.difference(rules.children):
-                    return False
-        return True
+                    return None
+        return expected

@@ -71,6 +71,15 @@ def test_an_undo_with_nothing_to_undo_is_blocked():
     assert played.outcomes[1].detail == "nothing-to-undo"
 
 
+def test_a_step_that_an_earlier_slip_has_already_carried_out_is_blocked():
+    played = play(VIEW, [SHORTEN, RETITLE], [put("t1", "content", "Two.")])
+    assert played.outcomes[1].detail == "already-done"
+
+
+def test_a_step_that_is_meant_to_change_nothing_is_asked():
+    assert passed(play(VIEW, [RETITLE, RETITLE], [put("t1", "content", "Two."), patch()])) == [True, True]
+
+
 def test_an_undo_restores_the_value_in_the_models_own_tree():
     replies = [put("t1", "content", "Slip."), put("t1", "content", "Two."), put("t1", "content", "Slip.")]
     assert passed(play(VIEW, [SHORTEN, RETITLE, UNDO], replies)) == [False, True, True]
