@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from graftbench.analysis.gates import evaluate
+from graftbench.briefs.load import load_study
 from tests.analysis.grades import analysed, brief, edits, gate, row, sessions
 
 TIE = "claim: non-inferior, margin: 10, arm: A, against: B"
@@ -113,6 +114,12 @@ def test_a_claim_must_hold_on_each_model_unless_they_are_pooled():
     assert gate(f"{ABOVE}, where: {{model: other}}", rows).verdict == "inconclusive"
 
 
+def test_one_model_can_be_set_against_another_but_never_against_itself():
+    rows = edits("A", "1" * 20) + edits("A", "0" * 20, model="n")
+    result = gate("claim: superior, arm: A, against: {model: n}", rows)
+    assert [(check.group.model, check.verdict) for check in result.checks] == [("m", "pass")]
+
+
 def test_pooled_models_are_clustered_by_task_on_the_published_outcomes(shared):
     with shared("published/outcomes-main.csv").open() as file:
         rows = [
@@ -192,3 +199,22 @@ def test_an_empty_slice_or_an_unreadable_metric_never_passes(claim, reason):
 def test_all_and_any(mode, bars, verdict):
     parts = ", ".join(f"{{claim: count, at_least: {bar}/20}}" for bar in bars)
     assert gate(f"arm: A, {mode}: [{parts}]", edits("A", "1" * 10 + "0" * 5 + "?" * 5)).verdict == verdict
+
+
+def test_the_published_counts_for_sonnet_under_the_bundled_brief_x(shared):
+    with shared("published/multiturn.csv").open() as file:
+        only = {
+            r["arm"]: int(r["successes"])
+            for r in csv.DictReader(file)
+            if (r["study"], r["model"]) == ("X", "anthropic/claude-sonnet-4.5")
+            and (r["arm"], r["slice"])
+            in (("X-lastedit", "anaphora;vs=X-history"), ("X-history", "anaphora;vs=X-lastedit"))
+        }
+    assert only == {"X-lastedit": 0, "X-history": 5}
+    study = load_study("X").study.brief
+    cell = {"section": next(iter(study.sections)), "tags": {"kind": "anaphora"}}
+    echo = "1011 " * only["X-history"] + "1111 " * (12 - only["X-history"])
+    rows = sessions("X-lastedit", echo, **cell) + sessions("X-history", "1111 " * 12, **cell)
+    result = evaluate(study, rows)[0]
+    assert (result.verdict, result.original) == ("inconclusive", "pass")
+    assert "p = 0.0625" in result.checks[0].found

@@ -213,7 +213,9 @@ def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict, *,
         return member.reason
     model = f" on {member.group.model}" if member.group.model and len(grid.models) > 1 else ""
     who = member.group.name + model
-    return f"for {who}, {member.reason}" if member.reason else f"{who} has {member.found}"
+    if not member.reason:
+        return f"{who} has {member.found}"
+    return member.reason if f" {who} " in f" {member.reason} " else f"for {who}, {member.reason}"
 
 
 def _passes(member: GateResult | Check) -> int:

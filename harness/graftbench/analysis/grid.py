@@ -77,6 +77,8 @@ class Grid:
             others = partners(self.conditions, condition, against) if against else []
             if admits(measure.where, column.labels) and (others or not against):
                 other = Column(others[0], self._other_model(model, against)) if against else None
+                if against and other == column and against.keys() <= column.labels.keys():
+                    continue  # The model that the others are set against.
                 kept = tuple(v for key, v in column.labels.items() if key not in measure.pool)
                 apart[kept].append(Strand(column, self.select(column, measure.where), other))
         return [
