@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+OUT ?= runs/X-smollm2-$(shell date +%F)
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -18,7 +19,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 test-live: $(VENV)/.installed  ## A pilot of X on a small real model, on this machine's CPU
-	PYTHON=$(PYTHON) $(BIN)/python tests/live/pilot.py
+	$(BIN)/python tests/live/pilot.py --out $(OUT)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

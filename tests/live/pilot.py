@@ -5,7 +5,6 @@ Arguments go on to `graftbench reproduce`, as in `--out runs/another`.
 """
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -18,18 +17,16 @@ PACKAGES = ["torch==2.13.0", "transformers[serving]", "requests", "pillow"]
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = Path(os.environ.get("LIVE_VENV", ROOT / ".venv-live"))
 SECONDS_TO_START = 600
+PORT = os.environ.get("LIVE_PORT", "8137")  # Fixed, because a run resumes only against the same endpoint.
+
+# One editing session, under the two arms whose requests stay well inside the model's 8,192 tokens.
+PILOT = ["X", "--model=smollm2", "--limit=1", "--arm=X-window2", "--arm=X-lastedit", "--concurrency=1"]
 
 
 def install():
     if not (ENVIRONMENT / "bin/transformers").exists():
         subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
         subprocess.run([ENVIRONMENT / "bin/pip", "install", "--quiet", *PACKAGES], check=True)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def wait_for(server, url):
@@ -46,14 +43,13 @@ def wait_for(server, url):
 
 def main():
     install()
-    port = free_port()
     serve = [
         "serve",
         MODEL,
         "--host",
         "127.0.0.1",
         "--port",
-        str(port),
+        PORT,
         "--device",
         "cpu",
         "--dtype",
@@ -62,12 +58,10 @@ def main():
     with (ENVIRONMENT / "serve.log").open("w") as log:
         server = subprocess.Popen([ENVIRONMENT / "bin/transformers", *serve], stdout=log, stderr=log)
     try:
-        url = f"http://127.0.0.1:{port}"
+        url = f"http://127.0.0.1:{PORT}"
         wait_for(server, url)
-        pilot = ["X", "--model", "smollm2", "--base-url", f"{url}/v1", "--limit", "1", "--concurrency", "1"]
-        return subprocess.run(
-            [sys.executable, "-m", "graftbench", "reproduce", *pilot, *sys.argv[1:]], cwd=ROOT
-        ).returncode
+        command = [sys.executable, "-m", "graftbench", "reproduce", *PILOT, "--base-url", f"{url}/v1"]
+        return subprocess.run([*command, *sys.argv[1:]], cwd=ROOT).returncode
     finally:
         server.terminate()
         server.wait()
