@@ -12,6 +12,8 @@ T = TypeVar("T", bound=Hashable)
 
 _FIGURES = ("step", "rounds", "input_tokens", "output_tokens", "cost", "seconds")
 _LEFT_OUT = {"blocked": "blocked", "missing": "unfinished"}
+_UNCOUNTED = tuple(_LEFT_OUT.values())
+"""Tabs that are no part of a rate's or a comparison's n."""
 
 
 class Numbering(Generic[T]):
@@ -41,6 +43,7 @@ class Listings:
 
     def __init__(self, analysis: Analysis) -> None:
         self._rows = analysis.rows
+        self._labels = {(a.group.section, a.group.arm, a.group.variant): a.group.label for a in analysis.arms}
         self._listings: list[dict[str, Json]] = []
         cells = Numbering[Cell]()
         self.cell_of = [
@@ -54,7 +57,7 @@ class Listings:
         tabs: dict[str, list[int]] = {}
         for index in rows:
             tabs.setdefault(self._rows[index]["outcome"], []).append(index)
-        return self._add(title, tabs)
+        return self._add(title, tabs, uncounted=())
 
     def of_line(self, title: str, line: Line, *, success: bool) -> int:
         yes, no = ("solved", "not solved") if success else ("yes", "no")
@@ -78,7 +81,10 @@ class Listings:
         return {
             "listings": self._listings,
             "steps": {**steps, "cell": self.cell_of},
-            "cells": [[*map(texts, cell[:5]), cell.repeat] for cell in self.cells],
+            "cells": [
+                [*map(texts, (self._labels[c.section, c.arm, c.variant], *c[:5])), c.repeat]
+                for c in self.cells
+            ],
             "texts": texts.values,
         }
 
@@ -88,10 +94,17 @@ class Listings:
             return unit.rows[0]
         return next((index for index in unit.rows if not self._rows[index]["success"]), unit.rows[-1])
 
-    def _add(self, title: str, tabs: Mapping[str, Sequence[int]], *, paired: bool = False) -> int:
+    def _add(
+        self,
+        title: str,
+        tabs: Mapping[str, Sequence[int]],
+        *,
+        paired: bool = False,
+        uncounted: Sequence[str] = _UNCOUNTED,
+    ) -> int:
         # Row numbers advance in a few regular strides, so their differences compress to almost nothing.
         packed = [[name, [b - a for a, b in pairwise([0, *rows])]] for name, rows in tabs.items() if rows]
-        self._listings.append({"title": title, "paired": paired, "tabs": packed})
+        self._listings.append({"title": title, "paired": paired, "uncounted": uncounted, "tabs": packed})
         return len(self._listings) - 1
 
 

@@ -166,7 +166,7 @@ class Sections:
         bands = " or ".join(dict.fromkeys(f"±{margin:g}" for margin in margins if margin))
         return _without_empty_end(
             Sheet(
-                f"{first.judge}: {first.title}" if first.judge else first.title,
+                f"Verdicts of {first.judge} ({first.title})" if first.judge else first.title,
                 ["against", "won", "lost", "pairs", "points", self._outline.level, "p", "published"],
                 rows,
                 first.registered,

@@ -2,7 +2,7 @@
 // Whatever a model or a user wrote reaches the page through `make`, as a text node and never as markup.
 
 const PAGE = 200;
-const LONG_TEXT = 1500;
+const LONG_TEXT = 1000;
 const RESULTS = {
   "expected answer": { title: "Expected answer" },
   answer: { title: "The answer given" },
@@ -55,15 +55,18 @@ class Steps {
   step(row) {
     const { steps, cells, texts } = this.data;
     const found = Object.fromEntries(Object.entries(steps).map(([key, column]) => [key, column[row]]));
-    const [section, task, arm, variant, model] = cells[found.cell].slice(0, 5).map((n) => texts[n]);
-    const key = { section, task, arm, variant, model, repeat: cells[found.cell][5] };
-    return { ...found, ...key, key, outcome: texts[found.outcome], reason: texts[found.reason] };
+    const [label, section, task, arm, variant, model] = cells[found.cell].slice(0, 6).map((n) => texts[n]);
+    const key = { section, task, arm, variant, model, repeat: cells[found.cell][6] };
+    return { ...found, ...key, key, label, outcome: texts[found.outcome], reason: texts[found.reason] };
   }
 
   open(number, wanted) {
-    const { title, paired, tabs: packed } = this.data.listings[number];
+    const { title, paired, uncounted, tabs: packed } = this.data.listings[number];
     const tabs = packed.map(([name, strides]) => [name, unpackRows(strides, paired ? 2 : 1)]);
-    if (tabs.length !== 1) tabs.unshift(["all", tabs.flatMap(([, entries]) => entries)]);
+    const inTotal = tabs.filter(([name]) => !uncounted.includes(name));
+    const total = [inTotal.length < tabs.length ? "counted" : "all", inTotal.flatMap(([, entries]) => entries)];
+    if (inTotal.length === 1) tabs.sort((a, b) => (b === inTotal[0]) - (a === inTotal[0]));
+    else tabs.unshift(total);
     const buttons = tabs.map(([name, entries], index) => {
       const choose = () => {
         press(buttons[index]);
@@ -128,7 +131,7 @@ class Steps {
       return jump;
     });
     const parts = [
-      make("h3", "", [step.arm, step.variant].filter(Boolean).join(", "), " ", chip(step.outcome)),
+      make("h3", "", step.label, " ", chip(step.outcome)),
       make("p", "note", facts(step)),
       others.length > 1 && make("div", "jumps", ...others),
       step.reason && make("p", "reason", step.reason),
@@ -202,8 +205,9 @@ function facts({ model, task, step, rounds, input_tokens, output_tokens, cost, s
 
 // A request usually ends with its instruction, so a long text shows both ends and folds the middle.
 function long(text) {
-  const [head, tail] = [text.lastIndexOf("\n", 300) + 1 || 300, text.indexOf("\n", text.length - 500) + 1 || text.length - 500];
   if (text.length <= LONG_TEXT) return make("pre", "", text);
+  const head = Math.min(200, text.split("\n", 3).join("\n").length);
+  const tail = text.length - Math.min(700, text.slice(-700).split("\n").slice(-10).join("\n").length);
   const unfold = button("more", () => pre.replaceChildren(text), `Show ${counted(tail - head, "more character")}`);
   const pre = make("pre", "", text.slice(0, head), unfold, text.slice(tail));
   return pre;
