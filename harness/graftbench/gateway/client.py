@@ -29,7 +29,7 @@ _CURES: dict[Fault | None, tuple[str, str]] = {
     "model": ("the endpoint does not know this model or path", "check the model's name and the base URL"),
     "parameter": (
         "a parameter was refused",
-        "change it in models.yaml, where null means not sent, and start a new run with another --out",
+        "change it in models.yaml, where null means not sent, and run the same command",
     ),
     "redirect": ("the endpoint redirects, and keys never follow", "give the final address as the base URL"),
     "history": ("litellm would have changed the conversation", "reach this model through a gateway instead"),
