@@ -160,19 +160,21 @@ class _Audit:
         run, grades, grading = self._run, self._regraded(), self._grading
         if not (run.path / GRADES).exists():
             raise _Skipped(f"there is no {GRADES} to compare with; regrade writes it")
-        if grading and grading.journals != journal_sizes(run.path):
-            raise CheckFailed(f"{shown(run.path / GRADES)} is of other journals than these; run regrade.")
+        # Shards have been copied in, or a resume was killed before it graded.
+        grown = grading is not None and grading.journals != journal_sizes(run.path)
         changed = grading is not None and grading.graders != grades.graders
-        cause = "the grader has changed since" if changed else "the file was changed"
-        _compare(run.path / GRADES, grades.rows, cause)
-        _compare(run.path / JUDGEMENTS, grades.judgements, cause)
-        if grading and not changed:
+        cause = "the grader has changed since" if changed else "the file was changed or is out of date"
+        same = _compare(run.path / GRADES, grades.rows, cause, grown)
+        same += _compare(run.path / JUDGEMENTS, grades.judgements, cause, grown)
+        if grading and not changed and not grown:
             for field in ("standing", "deviations", "warnings"):
                 if getattr(grading, field) != getattr(grades, field):
                     raise CheckFailed(
                         f'{shown(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
                     )
-        return f"{counted(len(grades.rows) + len(grades.judgements), 'row')} recomputed, all the same"
+        newer = len(grades.rows) + len(grades.judgements) - same
+        rest = f"; {newer:,} more are not in the files yet, and regrade adds them" if newer else ""
+        return f"{counted(same, 'row')} recomputed, all the same{rest}"
 
     def _regraded(self) -> Grades:
         if self.grades is None:
@@ -185,14 +187,19 @@ class _Audit:
         return self.grades
 
 
-def _compare(path: Path, rows: list[Row], cause: str) -> None:
+def _compare(path: Path, rows: list[Row], cause: str, grown: bool) -> int:
+    """How many rows agree. If the journals have `grown`, those that were unfinished need not."""
+    same = 0
     for number, (stored, row) in enumerate(zip_longest(read_rows(path), rows, fillvalue=Row()), 1):
-        if stored != row:
+        if stored == row:
+            same += 1
+        elif not (grown and "unfinished" in (stored.get("outcome"), stored.get("verdict"))):
             key = next(key for key in {**row, **stored} if stored.get(key, ...) != row.get(key, ...))
             what = f'"{key}" of {name_of(row)}' if row and stored else "the count of rows"
             raise CheckFailed(
                 f"{shown(path)}, line {number}: {what} is not what the records give, so {cause}; run regrade."
             )
+    return same
 
 
 def _time(moment: datetime) -> str:

@@ -132,6 +132,8 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     say(f"{counted(result.replies, 'new reply', 'new replies')}; {cost} for the whole run")
     for deviation in grades.deviations:
         say(f"Deviation: {deviation}")
+    for warning in grades.warnings:
+        say(f"Warning: {warning}")
     if not result.stopped:
         rest = "once the other shards are in, " if outcomes["unfinished"] else ""
         warn(f"Next: {rest}graftbench analyze {shlex.quote(path)}")
