@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Generic, TypeAlias, TypeVar
 
+from graftbench.arms.asking import question_in
 from graftbench.arms.history import Exchange, audit, carried, window
 from graftbench.arms.prompting import Writer
 from graftbench.arms.spec import Arm
@@ -39,7 +40,7 @@ class Result(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Ask(Generic[T]):
+class Demand(Generic[T]):
     """One thing that is wanted of a model, and how to tell whether a reply is valid."""
 
     role: str
@@ -60,17 +61,21 @@ class Conversation:
         """The earlier steps that the next request would hold."""
         return {exchange.step for exchange in window(self._past, self._arm.carry)}
 
-    def exchange(self, ask: Ask[T], tally: Tally) -> Talk[Result[T]]:
-        """Only an invalid reply earns another round. A valid one ends the exchange, right or wrong."""
-        current = Exchange(tally.step, [user(ask.opening)])
+    def exchange(self, demand: Demand[T], tally: Tally) -> Talk[Result[T]]:
+        """Only an invalid reply earns another round. A valid one, right or wrong, or a question ends it."""
+        current = Exchange(tally.step, [user(demand.opening)])
         first: Status | None = None
-        for remaining in range(ask.corrections, -1, -1):
+        for remaining in range(demand.corrections, -1, -1):
             tally.rounds += 1
-            reply = yield from self._round(ask, current, tally)
+            reply, question = yield from self._round(demand, current, tally)
             if reply.ending in ("refused", "overflow"):
                 result: Result[T] = Result(reply.ending, first or reply.ending)
                 break
-            value = ask.read(reply)
+            if question is not None:
+                tally.facts["question"] = question
+                result = Result("asked", first or "asked", detail=question)
+                break
+            value = demand.read(reply)
             if not isinstance(value, Rejected):
                 result = Result("valid", first or "valid", value)
                 break
@@ -78,35 +83,39 @@ class Conversation:
             first = first or status
             result = Result(status, first, detail=", ".join(dict.fromkeys(i.code for i in value.issues)))
             if remaining:
-                current.messages.append(user(self._writer.feedback(ask.reply, value.issues)))
+                current.messages.append(user(self._writer.feedback(demand.reply, value.issues)))
         self._past.append(current)
         return result
 
-    def _round(self, ask: Ask[T], current: Exchange, tally: Tally) -> Talk[Reply]:
-        """Calls until the model stops calling tools, or may call no more."""
-        tools = self._toolbox.offer(ask.reply)
+    def _round(self, demand: Demand[T], current: Exchange, tally: Tally) -> Talk[tuple[Reply, str | None]]:
+        """Calls until the model stops calling tools, asks the user a question, or may call no more."""
+        tools = self._toolbox.offer(demand.reply)
         for _ in range(self._arm.call_limit):
-            reply = yield Request(ask.role, self._messages(ask, current), tools, step=tally.step)
+            reply = yield Request(demand.role, self._messages(demand, current), tools, step=tally.step)
             turn = as_turn(reply.message, tools_offered=bool(tools), used_ids=self._call_ids)
             current.messages.append(turn.message)
             tally.repairs += turn.repairs
+            question = question_in(turn, self._arm)
             if not turn.calls:
-                return reply
+                return reply, question
             for call in turn.calls:
                 self._call_ids.add(call.id)
                 current.call_ids.append(call.id)
-                text, worked = self._toolbox.run(call, ask.reply)
+                text, worked = self._toolbox.run(call, demand.reply)
                 current.messages.append(tool_result(call.id, text))
                 tally.tools_called.append(call.name)
                 tally.tool_errors += not worked
+            if question is not None:
+                break
+        else:
+            tally.repairs.append("call-limit")
         # Some providers refuse a user message straight after a tool's result.
         current.messages.append(assistant(NO_REPLY))
-        tally.repairs.append("call-limit")
-        return reply
+        return reply, question
 
-    def _messages(self, ask: Ask[T], current: Exchange) -> Messages:
+    def _messages(self, demand: Demand[T], current: Exchange) -> Messages:
         carry = self._arm.carry
         kept = window(self._past, carry)
-        messages = (*ask.preamble, *carried(kept, current, carry))
+        messages = (*demand.preamble, *carried(kept, current, carry))
         audit(messages, [*(self._past if carry.history == "all" else kept), current], carry)
         return messages

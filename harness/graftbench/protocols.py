@@ -10,7 +10,7 @@ from graftbench.arms.replies import read_edit, read_ids
 from graftbench.arms.spec import Arm, Show
 from graftbench.arms.toolbox import Toolbox
 from graftbench.chat import Reply, Request
-from graftbench.conversation import Ask, Conversation, Result, Talk, Tally
+from graftbench.conversation import Conversation, Demand, Result, Talk, Tally
 from graftbench.tasks import Note, Step
 from graftbench.trees.diff import equal_modulo
 from graftbench.trees.edits import Inapplicable, apply_edits, focus_of
@@ -58,8 +58,8 @@ def question(scene: Scene) -> Talk[Result[str]]:
     def read(reply: Reply) -> str | Rejected:
         return _CUT_SHORT if reply.ending == "truncated" else reply.text
 
-    ask: Ask[str] = Ask("editor", "answer", preamble, opening, read, corrections=0)
-    return replace((yield from scene.conversation.exchange(ask, scene.tally)), first_reply=None)
+    demand: Demand[str] = Demand("editor", "answer", preamble, opening, read, corrections=0)
+    return replace((yield from scene.conversation.exchange(demand, scene.tally)), first_reply=None)
 
 
 def steps(scene: Scene) -> Talk[Result[Node]]:
@@ -72,7 +72,7 @@ def steps(scene: Scene) -> Talk[Result[Node]]:
 def ground_then_edit(scene: Scene) -> Talk[Result[Node]]:
     """One conversation names the nodes from the whole tree; another patches a view of them."""
     whole = replace(scene, show=Show(format=scene.show.format))
-    ask: Ask[tuple[str, ...]] = Ask(
+    demand: Demand[tuple[str, ...]] = Demand(
         scene.arm.grounder,
         "ids",
         scene.writer.preamble("ids", False, scene.memo),
@@ -80,7 +80,7 @@ def ground_then_edit(scene: Scene) -> Talk[Result[Node]]:
         lambda reply: read_ids(reply.text, scene.tree),
         min(_GROUNDING_CORRECTIONS, scene.arm.corrections),
     )
-    grounded = yield from scene.conversation.exchange(ask, scene.tally)
+    grounded = yield from scene.conversation.exchange(demand, scene.tally)
     scene.tally.facts["grounding_valid"] = grounded.value is not None
     if grounded.value is None:
         return Result(grounded.status, grounded.first_reply, detail=grounded.detail)
@@ -137,8 +137,8 @@ def _edit(scene: Scene, instruction: str, focus: Sequence[str]) -> Talk[Result[N
 
     preamble = scene.writer.preamble(arm.reply, scene.session, scene.memo)
     opening = scene.opening(arm.reply, instruction, focus)
-    ask: Ask[Node] = Ask("editor", arm.reply, preamble, opening, read, arm.corrections)
-    return (yield from scene.conversation.exchange(ask, scene.tally))
+    demand: Demand[Node] = Demand("editor", arm.reply, preamble, opening, read, arm.corrections)
+    return (yield from scene.conversation.exchange(demand, scene.tally))
 
 
 def _focus(scene: Scene) -> Talk[Sequence[str] | Result[Node]]:

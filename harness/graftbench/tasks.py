@@ -112,7 +112,7 @@ class Source:
     """The lab's own trees, every node with an id. With none, a generator grows its own."""
 
 
-Status: TypeAlias = Literal["valid", "invalid", "truncated", "refused", "overflow", "blocked"]
+Status: TypeAlias = Literal["valid", "asked", "invalid", "truncated", "refused", "overflow", "blocked"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +129,7 @@ class Outcome:
     answer: str | None = None
     """The reply's text, where it was asked for words and not for an edit."""
     detail: str = ""
-    """Why there is no result: the last issue codes, or what blocked the step."""
+    """Why there is no result: the last issue codes, the model's question, or what blocked the step."""
     first_reply: Status | None = None
     """The status before any correction. None for questions and blocked steps."""
     rounds: int = 0

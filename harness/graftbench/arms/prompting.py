@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from graftbench.arms.asking import MARKER
 from graftbench.arms.changes import changes
 from graftbench.arms.examples import read_examples
 from graftbench.arms.replies import write_edit
-from graftbench.arms.spec import Arm, Show
+from graftbench.arms.spec import ASK_TOOL, Arm, Show
 from graftbench.chat import Messages, assistant, system, user
 from graftbench.errors import InputError, suggest
 from graftbench.prompts import Prompts
@@ -47,8 +48,10 @@ def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
         paths.append("examples.md")
     return [
         *paths,
-        *(f"tools/{name}.md" for name in arm.helper_tools),
+        # The tool for asking has only its description, or it could not be told apart from the rule.
+        *(f"tools/{name}.md" for name in arm.helper_tools if name != ASK_TOOL),
         *(f"{name}.md" for name in arm.prompts),
+        *(["ask/reply.md"] if arm.ask == "reply" else []),
     ]
 
 
@@ -109,7 +112,7 @@ class Writer:
 
     def render(self, path: str, /, **values: object) -> str:
         arm = self._arm
-        common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply}
+        common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
         return self._prompts.render(path, **(common | values))
 
     def preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:

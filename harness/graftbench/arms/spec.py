@@ -15,6 +15,8 @@ from graftbench.tasks import Task
 Format = Literal["json", "html"]
 Expectation = Literal["solvable", "blind", "partial"]
 
+ASK_TOOL = "ask_user"
+
 
 class Show(Strict):
     """What a request shows of the current tree."""
@@ -87,6 +89,8 @@ class Arm(Strict):
     carry: Carry = Carry()
     tools: tuple[Literal["find_nodes", "expand_node"], ...] = ()
     """Tools for looking around. `carry.memo: model` brings update_session_notes."""
+    ask: Literal["none", "reply", "tool"] = "none"
+    """How the model may ask for a missing fact: a reply that opens with a marker, or the tool ask_user."""
     protocol: Literal["steps", "ground-then-edit", "decompose"] = "steps"
     grounder: str = "editor"
     """The role that names the nodes in ground-then-edit."""
@@ -145,6 +149,9 @@ class Arm(Strict):
             'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
                 self.reply == "tools" and carry.examples_as == "turns"
             ),
+            f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
+                self.ask != "none" and self.protocol != "steps"
+            ),
             f'"{self.protocol}" chooses the focus of a view in a new conversation; set show.what to "view", '
             "and leave out show.focus and carry.history": (
                 self.protocol != "steps"
@@ -174,7 +181,8 @@ class Arm(Strict):
     @property
     def helper_tools(self) -> tuple[str, ...]:
         """The tools on offer that do not edit the tree."""
-        return (*self.tools, *(["update_session_notes"] if self.carry.memo == "model" else []))
+        memo = ["update_session_notes"] if self.carry.memo == "model" else []
+        return (*self.tools, *memo, *([ASK_TOOL] if self.ask == "tool" else []))
 
     @property
     def calls_tools(self) -> bool:

@@ -54,6 +54,8 @@ class Toolbox:
                 if tree.find(id):
                     return expand_node(tree, id, self._grammar)
                 raise _Failed("No node has that id.")
+            case "ask_user", _:
+                return compact({"asked": True, "edited": False})
             case "update_session_notes", {"notes": list(notes)}:
                 self.memo = memo.clamp(notes)
                 return compact({"applied": True, "notes": memo.as_data(self.memo)})

@@ -4,6 +4,8 @@ from typing import ClassVar, Literal, TypeAlias
 
 Excuse: TypeAlias = Literal["missing", "unparsed"]
 
+ASK_MARKER = "NEED-INFO:"
+
 
 class Stuck(Exception):
     """The reader would have to guess."""
@@ -38,6 +40,6 @@ class Unparsed(Stuck):
 
 def excuse(text: str) -> Excuse | None:
     """Why the reader did not solve a step, from the text of its reply; None if it gave no reason."""
-    if text.startswith(Missing.opening):
+    if text.removeprefix(f"{ASK_MARKER} ").startswith(Missing.opening):
         return "missing"
     return "unparsed" if text.startswith(Unparsed.opening) else None

@@ -1,4 +1,4 @@
-"""What the reader does next: keep the memo, look around, deliver, or say why it cannot."""
+"""What the reader does next: keep the memo, look around, deliver, ask, or say why it cannot."""
 
 from collections.abc import Container, Sequence
 
@@ -6,7 +6,7 @@ from graftbench.canonical import compact
 from graftbench.chat import Message, assistant, text_of
 from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
 from graftbench.reader.delivery import fenced_json, fenced_tree, next_calls, patch_ops
-from graftbench.reader.excuses import Missing, Stuck, Unparsed
+from graftbench.reader.excuses import ASK_MARKER, Missing, Stuck, Unparsed
 from graftbench.reader.messages import Call, short_hash, turns_of
 from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
@@ -16,6 +16,7 @@ from graftbench.trees.express import as_rfc6902
 from graftbench.trees.node import Node
 
 _MEMO_TOOL = "update_session_notes"
+_ASK_TOOL = "ask_user"
 _MOST_LOOKS = 15
 """Replies spent on looking around. A round has 16 calls, and the last is for the patch."""
 
@@ -40,7 +41,8 @@ def reply_to(messages: Sequence[Message], tools: Container[str]) -> Message:
         }
         for n, call in enumerate(reply, 1)
     ]
-    return {"role": "assistant", "content": None, "tool_calls": calls}
+    # A question is also said in words, where `excuse` reads it.
+    return {"role": "assistant", "content": reply[0].arguments.get("question"), "tool_calls": calls}
 
 
 class _Responder:
@@ -81,6 +83,8 @@ class _Responder:
         if isinstance(solver.doubt, Unparsed) or (
             solver.doubt and any(t in self._tools for t in LOOKING_TOOLS)
         ):
+            if question := self._ask(solver.doubt):
+                return question
             reply = f"{solver.doubt.sentence}\n\n{reply}"
         if reply in self._turn.rejected:
             raise Missing("what would make this edit valid")
@@ -115,11 +119,21 @@ class _Responder:
                 return untried
         return []
 
-    def _give_up(self, stuck: Stuck) -> str:
-        """The reason, and a valid reply that changes nothing, so that no correction round follows."""
+    def _ask(self, stuck: Stuck) -> str | list[Call]:
+        """Nothing, unless a fact is missing and there is a way to ask for it."""
+        if not isinstance(stuck, Missing):
+            return []
+        if _ASK_TOOL in self._tools:
+            return [Call(_ASK_TOOL, compact({"question": stuck.sentence}))]
+        return f"{ASK_MARKER} {stuck.sentence}" if self._conversation.system.may_ask else []
+
+    def _give_up(self, stuck: Stuck) -> str | list[Call]:
+        """A question, or the reason with a valid reply that changes nothing, so no correction follows."""
         system, unread = self._conversation.system, self._conversation.notes.unread
         if isinstance(stuck, Missing) and unread:
             stuck = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
+        if question := self._ask(stuck):
+            return question
         if self._form in ("answer", "tools"):
             return stuck.sentence
         if self._form == "tree":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from graftbench.reader.excuses import ASK_MARKER
 from graftbench.reader.messages import Form, form_named
 from graftbench.trees.grammar import Attribute, Grammar, NodeType
 
@@ -23,6 +24,8 @@ class System:
     format: Literal["json", "html"]
     form: Form | None
     memo: tuple[str, ...]
+    may_ask: bool
+    """Whether the prompt offers the marker for asking."""
 
 
 @lru_cache(maxsize=128)
@@ -33,6 +36,7 @@ def read_system(text: str) -> System:
         "html" if "Format: HTML" in text else "json",
         form_named(reply[1]) if reply else None,
         bullets(memo[1]) if memo else (),
+        ASK_MARKER in text,
     )
 
 
