@@ -208,6 +208,19 @@ X-stateless:
   when: *skeleton-for-follow-ups
   expect: [{where: {kind: anaphora}, find: blind}]
 
+# Asking instead of guessing.
+AC-base:
+  description: no way to ask
+  extends: U-view2
+AC-rule:
+  description: may ask in its reply
+  extends: AC-base
+  ask: reply
+AC-tool:
+  description: may ask with a tool
+  extends: AC-base
+  ask: tool
+
 # Rewriting toward a goal.
 V-instr:
   description: the goal is quoted in the request
