@@ -4,9 +4,11 @@ import json
 import re
 from dataclasses import replace
 
+from graftbench.chat import Reply, Request
 from graftbench.report.page import charts, render_page
-from graftbench.report.page.evidence import Budget
+from graftbench.report.page.evidence import Budget, Evidence
 from graftbench.report.page.treediff import MAX_LINES, outline
+from graftbench.store import Call
 from graftbench.trees.node import Node
 from tests.page.conftest import graftbench
 
@@ -95,3 +97,26 @@ def test_an_id_that_the_model_chose_is_no_difference():
 def test_a_long_outline_is_cut_and_says_so():
     lines = outline(tree(), tree(*[{"type": "box"}] * 999), {"root"}).split("\n")
     assert (len(lines), lines[-1]) == (MAX_LINES + 1, "  … only the first 200 lines are shown")
+
+
+def test_replies_that_are_odd_are_held_as_they_came():
+    deep = []
+    for _ in range(100_000):
+        deep = [deep]
+    messages = [
+        {"role": "assistant", "content": "\ud800\x1b[2J\x00"},
+        {"role": 7, "content": [{"type": "text", "text": "hi"}], "score": float("nan")},
+        {"content": None, "tool_calls": deep},
+    ]
+    evidence = Evidence(Budget(), 1, set())
+    replies = [*map(Reply, messages), Reply(ending="overflow"), None]
+    evidence.add(0, (), (), [Call(Request("editor"), reply, ()) for reply in replies])
+    data = json.loads(json.dumps(evidence.to_data(), allow_nan=False))
+    plain, parts, nested = ([data["texts"][n] for n in message] for message in data["messages"])
+    assert plain == ["assistant", "\ud800\x1b[2J\x00", ""]
+    assert json.loads(parts[2])["content"] == messages[1]["content"]
+    assert "nested too deeply" in nested[2]
+    assert [(c["reply"], c["ending"]) for c in data["cells"]["0"]["calls"][3:]] == [
+        (None, "overflow"),
+        (None, None),
+    ]

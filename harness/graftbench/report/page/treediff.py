@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, islice
 
 from graftbench.analysis.words import counted
-from graftbench.canonical import compact
+from graftbench.canonical import compact, same
 from graftbench.trees.diff import equal_modulo
 from graftbench.trees.node import Node
 
@@ -15,7 +15,7 @@ _MAX_LINE = 2000
 
 def outline(old: Node, new: Node, keep: Container[str | None]) -> str:
     """Lines start with `-` (only in old), `+` (only in new) or a space. Ids outside `keep` do not count."""
-    if old is new or equal_modulo(old, new, keep):
+    if equal_modulo(old, new, keep):
         return ""
     lines = [line[:_MAX_LINE] for line in islice(_changed(old, new, keep, 0), MAX_LINES + 1)]
     if len(lines) > MAX_LINES:
@@ -24,7 +24,7 @@ def outline(old: Node, new: Node, keep: Container[str | None]) -> str:
 
 
 def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> Iterator[str]:
-    if _describe(old, keep) == _describe(new, keep):
+    if (_key(old, keep), old.name) == (_key(new, keep), new.name) and same(old.attributes, new.attributes):
         yield _line(" ", depth, _describe(old, keep, attributes=False))
     else:
         yield _line("-", depth, _describe(old, keep))
@@ -32,10 +32,10 @@ def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> I
 
     def unchanged(pair: tuple[Node | None, Node | None]) -> bool:
         left, right = pair
-        return left is right or (left is not None and right is not None and equal_modulo(left, right, keep))
+        return left is not None and right is not None and equal_modulo(left, right, keep)
 
-    for same, pairs in groupby(_aligned(old.children, new.children, keep), unchanged):
-        if same:
+    for alike, pairs in groupby(_aligned(old.children, new.children, keep), unchanged):
+        if alike:
             yield _line(" ", depth + 1, f"… {counted(len(list(pairs)), 'node')} alike")
             continue
         for left, right in pairs:
@@ -48,7 +48,10 @@ def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> I
 def _aligned(
     old: Sequence[Node], new: Sequence[Node], keep: Container[str | None]
 ) -> Iterator[tuple[Node | None, Node | None]]:
-    left, right = ([(_kept(node, keep), node.type) for node in side] for side in (old, new))
+    left, right = [_key(node, keep) for node in old], [_key(node, keep) for node in new]
+    if left == right:  # Nearly always, and the matcher is slow to find it out.
+        yield from zip(old, new, strict=True)
+        return
     for tag, a, b, c, d in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
         if tag == "equal":
             yield from zip(old[a:b], new[c:d], strict=True)
@@ -68,6 +71,10 @@ def _describe(node: Node, keep: Container[str | None], *, attributes: bool = Tru
     if attributes:
         parts += (f"{key}={compact(node.attributes[key])}" for key in sorted(node.attributes))
     return " ".join(filter(None, parts))
+
+
+def _key(node: Node, keep: Container[str | None]) -> tuple[str, str]:
+    return node.type, _kept(node, keep)
 
 
 def _kept(node: Node, keep: Container[str | None]) -> str:
