@@ -220,6 +220,14 @@ AC-tool:
   description: may ask with a tool
   extends: AC-base
   ask: tool
+AG-stateless-hatch:
+  description: no history, may ask
+  extends: X-stateless
+  ask: reply
+AG-echo-hatch:
+  description: no history, an echo of the last edit, may ask
+  extends: X-lastedit
+  ask: reply
 
 # Rewriting toward a goal.
 V-instr:
