@@ -9,7 +9,6 @@ from graftbench.episode import Episode
 from graftbench.gateway.records import reply_of
 from graftbench.journal.history import Entry
 from graftbench.journal.packing import Namer
-from graftbench.prompts import Prompts
 from graftbench.store import Run
 from graftbench.tasks import Outcome
 
@@ -40,8 +39,7 @@ class Questions:
 
 
 def episode_of(run: Run, cell: Cell) -> Episode:
-    study = run.study
-    return Episode(run.index.task(cell), run.index.arm(cell), study.grammar, Prompts(study.prompts))
+    return Episode(run.index.task(cell), run.index.arm(cell), run.study.grammar, run.prompts)
 
 
 def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:

@@ -20,6 +20,7 @@ from graftbench.journal.history import Call
 from graftbench.journal.outcomes import outcomes_from_data
 from graftbench.journal.reading import Reading
 from graftbench.manifest import FORMAT, Manifest, Scope, Standing, identity_of
+from graftbench.prompts import Prompts
 from graftbench.taskfile import task_from_data, task_to_data
 from graftbench.tasks import Outcome, Task
 
@@ -52,6 +53,10 @@ class Run:
             self.journals()  # So that an edited run.json is named before anything is built from it.
             self._study = self.manifest.study_with(self.brief, self._tasks())
         return self._study
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return Prompts(self.study.prompts)
 
     @cached_property
     def index(self) -> Index:

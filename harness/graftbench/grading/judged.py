@@ -13,7 +13,6 @@ from graftbench.journal.history import Entry, History
 from graftbench.journal.packing import Namer
 from graftbench.judging import Pair, Probe, forfeit, judge_requests, pair_of, verdict
 from graftbench.lab import Grader
-from graftbench.prompts import Prompts
 from graftbench.store import Run
 from graftbench.tasks import Outcome
 
@@ -32,7 +31,7 @@ class Question:
     def requests(self, run: Run) -> list[Request]:
         if isinstance(self.subject, str):
             return []
-        both_orders = judge_requests(self.subject, self.cell.judge, Prompts(run.study.prompts))
+        both_orders = judge_requests(self.subject, self.cell.judge, run.prompts)
         return [replace(request, step=self.step) for request in both_orders]
 
 
