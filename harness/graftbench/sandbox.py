@@ -146,7 +146,7 @@ class _Meter(NodeTransformer):
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         if isinstance(node, nodes.Stmt) and (
-            not isinstance(node, _STATEMENTS) or getattr(node, "recursive", 0)
+            not isinstance(node, _STATEMENTS) or getattr(node, "recursive", False)
         ):
             raise Refused("a prompt's only statements are if, for and set; write this part out", node.lineno)
         if isinstance(node, nodes.Filter) and node.name not in _OFFERED:
@@ -169,7 +169,7 @@ def _is_read(node: nodes.Expr) -> bool:
     return getattr(node, "ctx", "load") == "load"
 
 
-def _through(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Filter:
+def _through(name: str, value: nodes.Node, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
 
 

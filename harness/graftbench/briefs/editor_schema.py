@@ -22,12 +22,15 @@ class _Generator(GenerateJsonSchema):
 
 
 def editor_schema() -> str:
-    models = [FrontMatter, Arm]
-    _, schemas = models_json_schema([(model, "validation") for model in models], schema_generator=_Generator)
+    _, schemas = models_json_schema(
+        [(FrontMatter, "validation"), (Arm, "validation")], schema_generator=_Generator
+    )
     definitions: dict[str, Json] = schemas["$defs"]
     front = definitions.pop("FrontMatter")
     extends = "The label of the arm to start from, of this brief or shared. Mappings merge key by key."
     definitions["Arm"]["properties"]["extends"] = {"description": extends, **_TEXT}
+    for model, key, changed in (("When", "show", "Show"), ("Level", "set", "Arm")):
+        definitions[model]["properties"][key]["$ref"] = f"#/$defs/{changed}"
     definition = {"anyOf": [{"$ref": "#/$defs/Arm"}, {"enum": ["shared", None]}]}
     front["properties"]["arms"] = {
         "description": FrontMatter.model_fields["arms"].description,

@@ -36,7 +36,7 @@ STORED_KINDS = (
 _WORDS = {
     "prose": "the brief's prose",
     "front matter": "the brief's front matter",
-    "settings": "the study's design (models, settings, sections, judging)",
+    "settings": "the models, settings or sections",
     "analysis plan": "the analysis plan (tables and gates)",
     "grammar": "the grammar",
     "calibration": "the judges' calibration pairs",

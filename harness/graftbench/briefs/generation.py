@@ -132,7 +132,7 @@ def _check_own(tasks: tuple[Task, ...], code: Code, grammar: Grammar) -> None:
     for task in tasks:
         with code.blamed():
             problems = check_task(task, grammar)
-            tags = [tag for part in (task, *task.steps) for tag in part.tags.items()]
+            tags = [*task.tags.items(), *(tag for step in task.steps for tag in step.tags.items())]
         problems += (f'the tag "{k}" is {v!r:.40}; make it text' for k, v in tags if not isinstance(v, str))
         if problems:
             ending = "" if problems[0].endswith("?") else "."

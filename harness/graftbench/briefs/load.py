@@ -20,7 +20,7 @@ from graftbench.files.text import MEGABYTE, read_text, shown
 from graftbench.judging import JUDGE_PROMPTS, Probe, judge_requests
 from graftbench.lab import Grader, Lab, load_grader
 from graftbench.lab.code import Code
-from graftbench.lab.grammars import find_grammar, read_grammar
+from graftbench.lab.grammars import find_grammar, load_grammar
 from graftbench.lab.places import Found
 from graftbench.prompts import Prompts
 from graftbench.taskfile import check_task
@@ -71,7 +71,7 @@ def load_study(
 
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
-    workshop = Workshop(lab, read_grammar(grammar_file.path))
+    workshop = Workshop(lab, load_grammar(grammar_file.path))
     graders = _graders(lab, brief, document)
     tasks = _tasks(workshop, brief, document, size, corpus or {})
     # A file of someone else's tasks need not carry every tag that the brief names.
@@ -128,7 +128,7 @@ def _check_plan(brief: Brief, tasks: Mapping[str, tuple[Task, ...]] | None, docu
         if about := _CLAIM.match(sentence):
             key = "hypotheses" if about[3] == "hypothesis" else f"{about[1] or about[3]}s"
             place = document.at(key, int(about[2]) - 1 if about[2] else about[4])
-        raise place.error(sentence)
+        raise place.quoted_in(sentence[about.end() if about else 0 :]).error(sentence)
 
 
 def _prompt_files(
@@ -140,8 +140,9 @@ def _prompt_files(
         users = dict.fromkeys(paths, document.at("arms", condition.label)) | users
     files = {}
     for path in sorted(users):
-        with typed_at(users[path]):
-            files[path] = lab.find("prompt", "briefs/prompts", path)
+        suffix = ".json" if path.endswith(".json") else ".md"
+        with typed_at(users[path].quoted_in(f'"{path.removesuffix(suffix)}"')):
+            files[path] = lab.find("prompt", "briefs/prompts", path, suffix)
     return files
 
 

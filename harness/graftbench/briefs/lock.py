@@ -1,7 +1,7 @@
 """The lock beside a brief, and whether what would run now is what it registered."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -76,7 +76,9 @@ def lock_path(brief: Path) -> Path:
 
 
 def lock_file(lab: Lab, brief: Path) -> Found:
-    return Found(lab, lock_path(brief).relative_to(lab.root).as_posix())
+    name = lock_path(brief).relative_to(lab.root).as_posix()
+    lab.inside(name)
+    return Found(lab, name)
 
 
 def read_lock(brief: Path) -> Lock | None:
@@ -123,10 +125,10 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
     """What git lacks of these files of the lab. Line ends do not count."""
     if not _in_own_repository(lab):
         return []
-    names = sorted(file.name for file in files if file.lab == lab)
+    names = sorted({_real_name(lab, file.path) for file in files if file.lab == lab})
     contents = git.committed(lab.root, names)
     # A brief that someone adds to a clone of graftbench is theirs, and is not committed by being there.
-    if lab.origin == "bundled" and (contents is None or contents[brief.relative_to(lab.root).as_posix()]):
+    if lab.origin == "bundled" and (contents is None or contents[_real_name(lab, brief)]):
         return []
     if contents is None:
         return ["the lab is not in a git repository (or git is not installed)"]
@@ -137,15 +139,12 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
 
 def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
     """Write the lock of every size, unless it is already true. Returns it, and whether it is new."""
-    name, earlier, hashes = loaded.study.name, read_lock(loaded.path), dict[str, str]()
+    name, earlier = loaded.study.name, read_lock(loaded.path)
     if reason is not None and earlier is None:
         raise InputError(f"{name} is not registered yet, so there is nothing to amend; leave out --amend.")
     if reason is not None and not reason.strip():
         raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
-    for sized in _every_size(loaded):
-        for problem in sized.broken_invariants():
-            raise CheckFailed(f"{name} cannot be registered, because of {problem.removesuffix('.')}.")
-        hashes |= fingerprint(sized)
+    hashes = _hashes_at_every_size(loaded)
     now, amendments = datetime.now(UTC).replace(microsecond=0), tuple[Amendment, ...]()
     if earlier is not None:
         changes = tuple(_changes(earlier.hashes, hashes))
@@ -171,13 +170,24 @@ def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tu
         amendments=amendments,
     )
     data = {"format": FORMAT, "brief": name} | lock.declared()
-    write_text(lock_path(loaded.path), json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    write_text(lock_file(loaded.lab, loaded.path).path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
     return lock, True
 
 
-def _every_size(loaded: Loaded) -> Iterator[Loaded]:
+def _hashes_at_every_size(loaded: Loaded) -> dict[str, str]:
+    refusal, hashes = f"{loaded.study.name} cannot be registered", dict[str, str]()
+    has_own_generator = any(code.file.lab.origin == "lab" for code in loaded.generators.values())
     for size in (None, *loaded.study.brief.sizes):
-        yield loaded if size == loaded.study.size else load_study(loaded.path, size=size)
+        is_loaded = size == loaded.study.size
+        sized = loaded if is_loaded and not has_own_generator else load_study(loaded.path, size=size)
+        if is_loaded and sized.study.tasks != loaded.study.tasks:
+            raise CheckFailed(
+                f"{refusal}, because its generator gives other tasks each time; draw only from Rng."
+            )
+        for problem in sized.broken_invariants():
+            raise CheckFailed(f"{refusal}, because of {problem.removesuffix('.')}.")
+        hashes |= fingerprint(sized)
+    return hashes
 
 
 def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
@@ -200,10 +210,15 @@ def _in_own_repository(lab: Lab) -> bool:
     return lab.origin == "lab" or (lab.root / ".git").exists()
 
 
+def _real_name(lab: Lab, path: Path) -> str:
+    """Behind any links, since git holds a link and not what it leads to."""
+    return path.resolve().relative_to(lab.root).as_posix()
+
+
 def _same(path: Path, committed: bytes | None) -> bool:
     if committed is None:
         return False
     try:
-        return path.is_symlink() or decode(committed, "") == read_text(path)
+        return decode(committed, "") == read_text(path)
     except InputError:
         return False

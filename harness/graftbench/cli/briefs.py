@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from graftbench.cli.output import AsJson, BriefName, say, say_json, warn
+from graftbench.cli.run_options import Size
 
 app = typer.Typer()
-
-Size = Annotated[str | None, typer.Option(metavar="NAME", help="Another registered size, such as powered.")]
 
 
 @app.command("list")

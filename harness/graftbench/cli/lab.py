@@ -35,7 +35,7 @@ def init(
         raise InputError(f"{directory} is a file; name a folder.")
     added = start_lab(directory, editor_schema(), example=example)
     root = directory.resolve()
-    say(f"Added to the lab in {directory}:" if added else f"The lab in {directory} lacks nothing.")
+    say(f"Added to the lab in {root.name}/:" if added else f"The lab in {root.name}/ lacks nothing.")
     for name in sorted(added):
         say(f"  {name}")
     say("Next:")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from graftbench.cli.briefs import Size
 from graftbench.cli.output import AsJson, BriefName
+from graftbench.cli.run_options import Size
 
 app = typer.Typer()
 

@@ -48,7 +48,7 @@ def print_plan(brief: str, models: Sequence[str], size: str | None, as_json: boo
         _power(powers)
         say()
         if state.differences:
-            say_wrapped(f"Not ready for a model: {', '.join(state.differences)}; {state.advice}.")
+            say_wrapped(f"Not yet ready to run on a model: {', '.join(state.differences)}; {state.advice}.")
         else:
             say("It is registered and committed unchanged.")
         for failure in plan.failures:

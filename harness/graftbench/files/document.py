@@ -1,5 +1,6 @@
 """Data that remembers where it was typed, so that what is wrong with it is one sentence with a line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar, overload
@@ -19,6 +20,7 @@ _EXPECTED = {
     "dict": "a mapping (key: value)",
     "tuple": "a list, as in [a, b]",
     "list": "a list, as in [a, b]",
+    "sequence": "a list, as in [a, b]",
     "string": "text",
     "int": "a whole number",
     "float": "a number",
@@ -59,6 +61,21 @@ class Document:
     def error(self, sentence: str) -> InputError:
         return self.origin.error(self.place, sentence)
 
+    def quoted_in(self, sentence: str) -> "Document":
+        """The part that a complaint about the whole quotes, before the semicolon that starts its advice."""
+        part = self
+        for word in re.findall(r'"([^"]*)"', sentence.partition("; ")[0]):
+            level = [part]
+            while level := [inner for outer in level for inner in outer._parts()]:
+                if found := next((inner for inner in level if word in (inner.place[-1], inner.data)), None):
+                    part = found
+                    break
+        return part
+
+    def _parts(self) -> list["Document"]:
+        keys = range(len(self.data)) if isinstance(self.data, list) else self.data
+        return [self.at(key) for key in keys] if isinstance(self.data, list | dict) else []
+
     @property
     def name(self) -> str:
         """Such as `arms.echo.when[2]`, counting from 1."""
@@ -89,16 +106,11 @@ class Document:
             document = mended
 
     def _as_meant(self, faults: list[ErrorDetails]) -> "Document":
-        """With `1.10` as text where text is wanted, and one word as a list where a list is."""
         data = self.data
         for fault in faults:
             part = self._locate(fault)
-            if part.data is not fault["input"] or not isinstance(part.data, str | int | float):
-                continue
-            if fault["type"] == "string_type" and part.place in self.origin.typed:
-                data = _with(data, part.place[len(self.place) :], self.origin.typed[part.place])
-            elif fault["type"] in ("tuple_type", "list_type") and _is_one_word(part):
-                data = _with(data, part.place[len(self.place) :], [part.data])
+            if part.data is fault["input"] and (meant := _meant(part, fault["type"])) is not None:
+                data = _with(data, part.place[len(self.place) :], meant)
         return self.holding(data)
 
     def _locate(self, fault: ErrorDetails) -> "Document":
@@ -126,13 +138,13 @@ class Document:
         if kind in ("value_error", "assertion_error"):
             sentence = str(fault["ctx"]["error"])
             sentence += "" if sentence.endswith((".", "?")) else "."
-            return part.error(f"in {part.name}, {sentence}" if part.place else sentence)
+            return part.quoted_in(sentence).error(f"in {part.name}, {sentence}" if part.place else sentence)
         if kind == "literal_error":
             choices = str(fault["ctx"]["expected"]).replace(" or ", ", ").replace("'", "").split(", ")
             return part.error(f"{part.name} cannot be {_quoted(given)}; {suggest(str(given), choices)}")
         if kind == "too_short":
             return part.error(f"{part.name} is too short; give at least {fault['ctx']['min_length']}.")
-        if kind.endswith(("_type", "_parsing", "_from_float")) and kind.split("_")[0] in _EXPECTED:
+        if kind.endswith(("_type", "_parsing", "_from_float", "_str")) and kind.split("_")[0] in _EXPECTED:
             return part.error(f"{part.name} is {_quoted(given)}; make it {_EXPECTED[kind.split('_')[0]]}.")
         advice = fault["msg"].replace("Input should", "it should")
         return part.error(f"{part.name} is {_quoted(given)}; {advice[:1].lower()}{advice[1:]}.")
@@ -144,9 +156,16 @@ def _has(data: Json, key: str | int) -> bool:
     return isinstance(data, dict) and key in data
 
 
-def _is_one_word(part: Document) -> bool:
-    # `a, b` is a list without its brackets, and an item of a list is not wrapped again and again.
-    return "," not in str(part.data) and not (part.place and isinstance(part.place[-1], int))
+def _meant(part: Document, fault: str) -> Json:
+    """`1.10` as text where text is wanted, one word as a list where a list is, and nothing as empty."""
+    if fault == "string_type":
+        return part.origin.typed.get(part.place) if isinstance(part.data, int | float) else None
+    if not part.place or isinstance(part.place[-1], int) or isinstance(part.data, dict | list):
+        return None
+    if fault in ("tuple_type", "list_type", "sequence_str"):
+        # `a, b` is a list without its brackets, and not one name.
+        return [] if part.data is None else None if "," in str(part.data) else [part.data]
+    return {} if part.data is None and fault in ("dict_type", "model_type") else None
 
 
 def _with(data: Json, place: Place, value: Json) -> Json:
@@ -185,4 +204,9 @@ def _keys_at(schema: Json, place: Place) -> list[str]:
     parts = list(choices(schema))
     for key in place:
         parts = [choice for part in parts for choice in choices(inside(part, key))]
+    if place and not any("properties" in part for part in parts):
+        # A free mapping that holds changes to a model goes by the name that the model has elsewhere.
+        models = (schema, *schema.get("$defs", {}).values())
+        alike = (model.get("properties", {}).get(place[-1]) for model in models)
+        parts = [choice for part in alike for choice in choices(part)]
     return [key for part in parts for key in part.get("properties", ())]

@@ -27,6 +27,7 @@ _WORDS: dict[str, Json] = {"": None, "~": None, "null": None, "true": True, "fal
 _INTEGER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,29})")
 _FRACTION = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,29})(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 _ODD_INDENT = re.compile(r" *[\t\xa0\u2000-\u200b\u3000]")
+_TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; flatten it."
 _QUOTE_IT = "check the indentation, and put quotes around text that holds a colon and a space"
 
 
@@ -53,7 +54,9 @@ def _syntax_problem(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int,
         return line, "YAML cannot be indented with a tab or a no-break space; use plain spaces."
     context = error.context or ""
     start = error.context_mark.line if error.context_mark else line
-    if "escape" in (error.problem or ""):
+    if "depth" in (error.problem or ""):  # libyaml reads ahead, and has a higher limit of its own.
+        return line, _TOO_DEEP
+    if re.search("escape|hex", error.problem or ""):
         return line, "a backslash is special between double quotes; use single quotes."
     if "flow" in context or "quoted" in context:
         return start, "a bracket or quote that opens here is not closed, or a comma is missing; add it."
@@ -169,7 +172,7 @@ class _Builder:
         self.characters += characters
         self.deepest = max(self.deepest, depth)
         if depth > MAX_NESTING:
-            raise self.error(event, f"this is nested more than {MAX_NESTING} levels deep; flatten it.")
+            raise self.error(event, _TOO_DEEP)
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
             limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MEGABYTE} MB"
             raise self.error(

@@ -50,7 +50,7 @@ class Lab:
             raise BadName(f'"{name[:80]}" is not a usable path; use a plain file name.') from None
         raise BadName(f'"{name}" leads out of the lab; copy the file into the lab and name it from there.')
 
-    def find(self, kind: str, folder: str, name: str, suffix: str = "") -> Found:
+    def find(self, kind: str, folder: str, name: str, suffix: str) -> Found:
         """`folder/name` with its suffix, of this lab or else the bundled one. `kind` is for the message."""
         self.inside(name)
         name = name.removeprefix(f"{folder}/").removesuffix(suffix)
@@ -60,7 +60,7 @@ class Lab:
         known = {
             path.relative_to(lab.root / folder).as_posix().removesuffix(suffix)
             for lab in self.with_bundled
-            for path in (lab.root / folder).glob(f"[!_.]*{suffix}" if suffix else "**/[!_.]*.*")
+            for path in (lab.root / folder).glob(f"**/[!_.]*{suffix}")
         }
         raise BadName(f'there is no {kind} "{name}" in {folder}/; {suggest(name, sorted(known))}')
 

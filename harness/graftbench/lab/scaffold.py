@@ -11,7 +11,7 @@ EXAMPLE = Path(__file__).parent / "example"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _FOLDERS = ("briefs", "corpora", "graders", "runs", "analyses")
-_GIT_RULES = {
+_GIT_RULES: dict[str, dict[str, tuple[str, ...]]] = {
     ".gitignore": {
         "Keys stay out of the repository.": (".env",),
         "Rehearsals are free to repeat, so they are not kept.": ("runs/*-reader*/", "analyses/*-reader*/"),

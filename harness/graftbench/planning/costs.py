@@ -45,7 +45,9 @@ class Meter:
             for model in models:
                 price = _price(model, brief, lab_root) if model else None
                 costs.append(
-                    Cost(model, role, len(counted), sent, written, price and price.cost(sent, written))
+                    Cost(
+                        model, role, len(counted), sent, written, price.cost(sent, written) if price else None
+                    )
                 )
         return costs
 

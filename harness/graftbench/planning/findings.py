@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from graftbench import reader
 from graftbench.arms.spec import Expectation
+from graftbench.briefs.load import Loaded
 from graftbench.briefs.schema import Condition, variant_tags
-from graftbench.briefs.study import Study
 from graftbench.grading.steps import Row
 from graftbench.planning.leaks import leaked_value
 from graftbench.planning.rehearsal import Exchange, Rehearsal
@@ -52,10 +52,13 @@ class Tally:
 
 
 class Findings:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, loaded: Loaded) -> None:
         self.tallies: dict[tuple[str, str, str, Expectation], Tally] = {}
-        self._examples = "\n".join(
-            text for path, text in study.prompts.items() if path.startswith("examples/")
+        study, bundled = loaded.study, {file.name for file in loaded.files if file.lab.origin == "bundled"}
+        self._boilerplate = "\n".join(
+            text
+            for path, text in study.prompts.items()
+            if path.startswith("examples/") or f"briefs/prompts/{path}" in bundled
         )
 
     def add(self, condition: Condition, rehearsal: Rehearsal, rows: Sequence[Row]) -> None:
@@ -79,12 +82,15 @@ class Findings:
 
     def _fault(self, expect: Expectation, rehearsal: Rehearsal, row: Row) -> tuple[Fault, str] | None:
         step = row["step"]
+        if row["success"] and expect == "blind":
+            idle = rehearsal.outcomes[step - 1].tree == rehearsal.outcomes[step - 1].before
+            return "solved", ", where doing nothing passes" if idle else ""
         if row["success"]:
-            return ("solved", "") if expect == "blind" else None
+            return None
         exchanges = [exchange for exchange in rehearsal.exchanges if exchange.request.step == step]
         if expect == "blind":
             requests, outcome = [exchange.request for exchange in exchanges], rehearsal.outcomes[step - 1]
-            if value := leaked_value(rehearsal.task, outcome, requests, self._examples):
+            if value := leaked_value(rehearsal.task, outcome, requests, self._boilerplate):
                 return "leaked", f": {value}"
         excuse, words = _excuse(exchanges)
         if excuse == "unparsed" or expect == "solvable":

@@ -17,14 +17,14 @@ from graftbench.trees.node import Node
 SHORTEST = 3
 
 
-def leaked_value(task: Task, outcome: Outcome, requests: Sequence[Request], examples: str) -> str | None:
-    """`examples` is the source of the worked examples, whose values every task is shown alike."""
+def leaked_value(task: Task, outcome: Outcome, requests: Sequence[Request], boilerplate: str) -> str | None:
+    """`boilerplate` is text that was not written about this task, in which a value is only a coincidence."""
     step = task.steps[outcome.step - 1]
     related = {*step.reads, *(task.steps[outcome.step - 2].named if step.follows else ())}
     unrelated = [node for node in outcome.before.walk() if node.id not in related]
     shown = "\n".join(text_of(message) for request in requests for message in request.messages)
     # Where an arm rewords the instruction, the plain one says what was meant to be given.
-    given = f"{step.instruction}\n{examples}"
+    given = f"{step.instruction}\n{boilerplate}"
     for value in _needed(task, outcome):
         text = value if isinstance(value, str) else compact(value)
         if isinstance(value, bool | None) or len(text) < SHORTEST or _holds(given, text):

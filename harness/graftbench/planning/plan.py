@@ -41,7 +41,7 @@ def plan_study(
     study = loaded.study
     conditions = {(c.section, c.label, c.variant): c for c in study.brief.conditions()}
     cells, index = plan_cells(study, ["reader"]), Index.of(study)
-    findings, meter, rows = Findings(study), Meter(), list[Row]()
+    findings, meter, rows = Findings(loaded), Meter(), list[Row]()
     judged: dict[Cell, Outcome] = {}
     for cell in track(cells):
         condition, grader = conditions[cell.section, cell.arm, cell.variant], loaded.graders[cell.section]
