@@ -131,8 +131,9 @@ def curves(series: Sequence[Series], ticks: Sequence[str], *, x: str, y: str | N
         traces.append(_trace(each._replace(points=points)) | {"mode": "lines+markers"})
     every = len(ticks) // 19 + 1
     labels = {"tickvals": list(range(len(ticks)))[::every], "ticktext": [*map(_text, ticks[::every])]}
+    x_axis = {**labels, "title": {"text": _text(x)}, "showgrid": False, "range": [-0.5, len(ticks) - 0.5]}
     y_axis = {"title": {"text": y}, "rangemode": "tozero"} if y else _PERCENT_AXIS
-    return _alone(traces, {**labels, "title": {"text": _text(x)}, "showgrid": False}, y_axis)
+    return _alone(traces, x_axis, y_axis)
 
 
 def scatter(series: Sequence[Series], x: str) -> Figure:

@@ -13,7 +13,7 @@ MAX_LINES = 200
 _MAX_LINE = 2000
 
 
-def outline(old: Node, new: Node, keep: Container[str | None]) -> str:
+def outline(old: Node, new: Node, keep: Container[str]) -> str:
     """Lines start with `-` (only in old), `+` (only in new) or a space. Ids outside `keep` do not count."""
     if equal_modulo(old, new, keep):
         return ""
@@ -23,7 +23,7 @@ def outline(old: Node, new: Node, keep: Container[str | None]) -> str:
     return "\n".join(lines)
 
 
-def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> Iterator[str]:
+def _changed(old: Node, new: Node, keep: Container[str], depth: int) -> Iterator[str]:
     if (_key(old, keep), old.name) == (_key(new, keep), new.name) and same(old.attributes, new.attributes):
         yield _line(" ", depth, _describe(old, keep, attributes=False))
     else:
@@ -46,7 +46,7 @@ def _changed(old: Node, new: Node, keep: Container[str | None], depth: int) -> I
 
 
 def _aligned(
-    old: Sequence[Node], new: Sequence[Node], keep: Container[str | None]
+    old: Sequence[Node], new: Sequence[Node], keep: Container[str]
 ) -> Iterator[tuple[Node | None, Node | None]]:
     left, right = [_key(node, keep) for node in old], [_key(node, keep) for node in new]
     if left == right:  # Nearly always, and the matcher is slow to find it out.
@@ -60,24 +60,24 @@ def _aligned(
             yield from ((None, node) for node in new[c:d])
 
 
-def _whole(sign: str, node: Node, keep: Container[str | None], depth: int) -> Iterator[str]:
+def _whole(sign: str, node: Node, keep: Container[str], depth: int) -> Iterator[str]:
     yield _line(sign, depth, _describe(node, keep))
     for child in node.children:
         yield from _whole(sign, child, keep, depth + 1)
 
 
-def _describe(node: Node, keep: Container[str | None], *, attributes: bool = True) -> str:
+def _describe(node: Node, keep: Container[str], *, attributes: bool = True) -> str:
     parts = [node.type, _kept(node, keep) and f"#{node.id}", "" if node.name is None else compact(node.name)]
     if attributes:
         parts += (f"{key}={compact(node.attributes[key])}" for key in sorted(node.attributes))
     return " ".join(filter(None, parts))
 
 
-def _key(node: Node, keep: Container[str | None]) -> tuple[str, str]:
+def _key(node: Node, keep: Container[str]) -> tuple[str, str]:
     return node.type, _kept(node, keep)
 
 
-def _kept(node: Node, keep: Container[str | None]) -> str:
+def _kept(node: Node, keep: Container[str]) -> str:
     return node.id if node.id is not None and node.id in keep else ""
 
 

@@ -135,15 +135,16 @@ class Steps {
       make("p", "note", facts(step)),
       others.length > 1 && make("div", "jumps", ...others),
       step.reason && make("p", "reason", step.reason),
-      ...(held ? this.evidence(held, step.step) : leftOut(step)),
+      ...(held ? this.evidence(held, step) : leftOut(step)),
     ];
     side.append(...parts.filter(Boolean));
     return side;
   }
 
-  evidence({ results, calls }, number) {
+  evidence({ results, calls }, { step: number, reason }) {
     const { texts } = this.data.evidence;
-    const parts = (results[number] ?? []).flatMap(([kind, text]) => [
+    const unsaid = ([kind, text]) => kind !== "detail" || !reason.includes(texts[text]);
+    const parts = (results[number] ?? []).filter(unsaid).flatMap(([kind, text]) => [
       make("h4", "", RESULTS[kind].title),
       RESULTS[kind].diff ? diff(texts[text]) : make("pre", "", texts[text]),
     ]);
