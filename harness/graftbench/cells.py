@@ -11,6 +11,8 @@ from graftbench.errors import InputError, suggest
 from graftbench.slices import matches
 from graftbench.tasks import Task
 
+MAX_CELLS = 2_000_000
+
 
 class Cell(NamedTuple):
     section: str
@@ -77,6 +79,8 @@ def plan_cells(
                 for c in conditions
                 if c.section == section and matches(c.arm.only, tags) and c.arm.trim(task).steps
             ]
+            if len(cells) + len(chosen) * len(models) * repeats > MAX_CELLS:
+                raise InputError(f"A run holds at most {MAX_CELLS:,} cells; use fewer --repeats or models.")
             cells += (
                 Cell(section, task.id, condition.label, condition.variant, model, repeat)
                 for repeat in range(1, repeats + 1)

@@ -19,7 +19,6 @@ from graftbench.manifest import GraderUsed, Manifest, Scope, StoredBrief, settin
 from graftbench.runner.options import RunOptions
 from graftbench.store import standing_of
 
-MAX_CELLS = 2_000_000
 _LONGEST_NAME = 100
 
 
@@ -27,12 +26,10 @@ def propose(loaded: Loaded, options: RunOptions, tasks: str) -> Manifest:
     """`tasks` is the text of tasks.jsonl."""
     study = loaded.study
     editors = _editors(study, options)
-    once = plan_cells(study, [editors[0].name], options.arms, options.limit)
-    if not once:
+    cells = plan_cells(study, [model.name for model in editors], options.arms, options.limit, options.repeats)
+    if not cells:
         raise InputError(f"These options leave {study.name} nothing to run; widen --arm or --limit.")
-    if len(once) * len(editors) * options.repeats > MAX_CELLS:
-        raise InputError(f"A run holds at most {MAX_CELLS:,} cells; use fewer --repeats or models.")
-    roles = _roles(study, once, options, editors[0].is_reader)
+    roles = _roles(study, cells, options, editors[0].is_reader)
     cast = (*editors, *roles.values())
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
