@@ -93,10 +93,10 @@ def rule_of(claim: Claim, against: str, *, numeric: bool) -> str:
         "inferior": f"{arms} below {against}",
         "non-inferior": f"{arms} less than {claim.margin or 0:g} points below {against}",
         "equivalent": f"{arms} within {claim.margin or 0:g} points of {against}",
-        "rate": f"{arms} shown to be {_bounds(claim, '%')}",
-        "difference": f"{arms} minus {against} {_bounds(claim, '' if numeric else ' points')}",
-        "ratio": f"{arms} over {against} {_bounds(claim)}",
-    }.get(str(claim.claim), f"{arms} {_bounds(claim)}")
+        "rate": f"{arms} shown to be {bounds_of(claim, '%')}",
+        "difference": f"{arms} minus {against} {bounds_of(claim, '' if numeric else ' points')}",
+        "ratio": f"{arms} over {against} {bounds_of(claim)}",
+    }.get(str(claim.claim), f"{arms} {bounds_of(claim)}")
     return f"{demand} ({measured(claim, numeric=summed)})"
 
 
@@ -106,10 +106,10 @@ def original_rule(rule: Rule, alpha: float, *, judged: bool) -> str:
     if rule.claim in _ORIGINALS:
         floor = f" and a difference of at least -{rule.margin:g} points" if rule.margin else ""
         return _ORIGINALS[rule.claim].format(alpha=f"{alpha:g}") + floor
-    return f"{rule.claim} {_bounds(rule) or (f'at {rule.margin:g} points' if rule.margin else '')}".strip()
+    return f"{rule.claim} {bounds_of(rule) or (f'at {rule.margin:g} points' if rule.margin else '')}".strip()
 
 
-def _bounds(rule: Rule, unit: str = "") -> str:
+def bounds_of(rule: Rule, unit: str = "") -> str:
     bounds = (("at least", rule.at_least), ("at most", rule.at_most))
     return " and ".join(
         f"{side} {bound}" if share_of(bound) else f"{side} {bound:g}{unit}"

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from graftbench.cli import analyze, briefs, compare, lab, plan, records, running, serve
+from graftbench.cli import analyze, briefs, compare, lab, plan, records, regress, running, serve
 from graftbench.cli.output import warn
 from graftbench.errors import GraftbenchError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and one of those is a key.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (running, briefs, lab, plan, analyze, records, compare, serve):
+for module in (running, briefs, lab, plan, analyze, records, regress, compare, serve):
     app.add_typer(module.app)
 
 

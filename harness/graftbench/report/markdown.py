@@ -29,7 +29,7 @@ def render_markdown(analysis: Analysis) -> str:
     in_list = False
     for block in blocks:
         is_item = isinstance(block, Text) and block.depth > 0
-        lines += [*([] if in_list and is_item else [""]), *_lines(block)]
+        lines += [*([] if in_list and is_item else [""]), *markdown_lines(block)]
         in_list = is_item
     return "\n".join(lines) + "\n"
 
@@ -39,7 +39,7 @@ def escape(text: str) -> str:
     return _MARKUP.sub(lambda found: f"\\{found[0]}", shown)
 
 
-def _lines(block: Block) -> Iterator[str]:
+def markdown_lines(block: Block) -> Iterator[str]:
     match block:
         case Heading(text):
             yield f"## {escape(text)}"

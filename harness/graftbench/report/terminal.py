@@ -16,14 +16,14 @@ def render_terminal(analysis: Analysis) -> str:
     outline = Outline(analysis, short=True)
     blocks = [*outline.opening(), *outline.figures(), *outline.verdicts(), *outline.caveats()]
     lines = _wrapped(f"Study {analysis.study}: {analysis.question}")
-    lines += (line for block in blocks for line in _lines(block))
+    lines += (line for block in blocks for line in terminal_lines(block))
     lines += ["", *_wrapped(f"Verdict ({analysis.standing}): {analysis.sentence}")]
     if outline.left_out:
         lines.append(f"The written report has {words.counted(outline.left_out, 'more table')}.")
     return "\n".join(lines)
 
 
-def _lines(block: Block) -> Iterator[str]:
+def terminal_lines(block: Block) -> Iterator[str]:
     match block:
         case Heading(text):
             yield from ("", *_wrapped(text))

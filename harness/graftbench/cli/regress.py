@@ -1,0 +1,181 @@
+"""The regress command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graftbench.cli import run_options as option
+from graftbench.cli.output import AsJson, say, say_json, warn
+from graftbench.errors import CheckFailed, InputError, Unfinished
+
+if TYPE_CHECKING:
+    from graftbench.briefs.study import Study
+    from graftbench.manifest import Manifest
+    from graftbench.regression.checkup import Checkup
+    from graftbench.runner import RunOptions, RunResult
+
+app = typer.Typer()
+
+DEFAULT_SUITE = "BRIEF-regress"
+"""Like any brief, a lab's own hides the bundled one."""
+
+
+@app.command()
+def regress(
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="M",
+            help="The model to check: reader, PROVIDER/NAME, an alias from models.yaml, or any name with "
+            "--base-url.",
+        ),
+    ] = None,
+    suite: Annotated[
+        str, typer.Option(metavar="BRIEF", help="The brief whose gates are checked: a name or a path.")
+    ] = DEFAULT_SUITE,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="An earlier run of the suite, to pair with.")
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where JUnit XML goes; by default under analyses/.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where Markdown goes; by default under analyses/.")
+    ] = None,
+    out: option.Out = None,
+    base_url: option.BaseUrl = None,
+    roles: option.Roles = None,
+    arms: option.Arms = None,
+    limit: option.Limit = None,
+    repeats: option.Repeats = 1,
+    concurrency: option.Concurrency = option.CONCURRENCY,
+    budget: option.Budget = None,
+    shard: option.ShardText = None,
+    size: option.Size = None,
+    corpus: option.Corpus = None,
+    exploratory: option.Exploratory = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check that the editing recipes still hold on a model.
+
+    It shows the estimated cost, runs a registered suite and prints one line a gate. It exits with 1 if
+    any gate fails, else with 3 if any is incomplete. The same command resumes an unfinished check, and on
+    a later day starts a new one.
+
+    \b
+    Examples:
+      graftbench regress --model reader
+      graftbench regress --model openrouter/openai/gpt-5.4 --budget 10
+      graftbench regress --model my-model --baseline runs/last-quarter
+    """
+    from graftbench.briefs.load import load_study
+    from graftbench.cli.progress import watching
+    from graftbench.regression.baseline import read_baseline
+    from graftbench.regression.checkup import check_suite, checkup_of
+    from graftbench.regression.folders import dated_folder
+    from graftbench.runner import RunOptions, execute
+    from graftbench.runner.proposal import default_folder, propose
+    from graftbench.store import tasks_text
+
+    if not models:
+        raise InputError("regress needs a model; give --model NAME, or --model reader for a free rehearsal.")
+    if len(set(models)) > 1:
+        raise InputError("--model: regress checks one model; pair it with another's run by --baseline.")
+    options = RunOptions(
+        models=(models[0],),
+        out=out,
+        base_url=base_url,
+        roles=option.roles_of(roles),
+        arms=tuple(arms or ()),
+        limit=limit,
+        repeats=repeats,
+        concurrency=concurrency,
+        budget=option.budget_of(budget),
+        shard=option.shard_of(shard),
+        corpus=option.corpus_of(corpus),
+        exploratory=exploratory,
+    )
+    loaded = load_study(suite, size=size, corpus=options.corpus)
+    check_suite(loaded.study)
+    wanted = propose(loaded, options, tasks_text(loaded.study))
+    folder = out or default_folder(wanted, options)
+    if not (out or wanted.is_free):
+        folder = dated_folder(folder)
+        options = replace(options, out=folder)
+    earlier = read_baseline(baseline, wanted, folder) if baseline else None
+    _announce(_outlook(loaded.study, wanted, options, folder))
+    with watching() as observer:
+        result = execute(loaded, options, observer)
+    checkup = checkup_of(result, earlier)
+    _report(checkup, result.run.path, junit, markdown, as_json)
+    _finish(checkup, result)
+
+
+def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: Path) -> str:
+    from graftbench.cells import plan_cells
+    from graftbench.files.text import shown
+    from graftbench.regression.estimate import estimate
+    from graftbench.regression.folders import finished_cells, run_in, when
+
+    if wanted.is_free:
+        return "Estimated cost: $0.00. This is a rehearsal, and no model is called."
+    run, names = run_in(folder), [model.name for model in wanted.models]
+    done = finished_cells(run) if run else set()
+    cells = options.shard.select(
+        study, plan_cells(study, names, options.arms, options.limit, options.repeats)
+    )
+    left = [cell for cell in cells if cell not in done]
+    if run and not left:
+        return (
+            f"{shown(folder)} is already finished ({when(run)}), so no model is called. To check the "
+            "model as it is now, give a new --out."
+        )
+    resuming = ""
+    if run and len(left) < len(cells):
+        resuming = (
+            f"Resuming {shown(folder)} ({when(run)}), with {len(left):,} of {len(cells):,} cells to go. "
+        )
+    return resuming + estimate(study, left, wanted.cast).sentence
+
+
+def _announce(text: str) -> None:
+    import textwrap
+
+    warn(textwrap.fill(text, 80, break_on_hyphens=False, break_long_words=False))
+
+
+def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
+    import sys
+
+    from graftbench.files.text import shown, write_text
+    from graftbench.lab import current_lab
+    from graftbench.regression import formats
+
+    if as_json:
+        say_json(formats.as_json(checkup))
+    else:
+        say(formats.as_text(checkup))
+    sys.stdout.flush()
+    folder = current_lab().root / "analyses" / run.resolve().name
+    for kind, path, text in (
+        ("JUnit XML", junit or folder / "junit.xml", formats.as_junit(checkup)),
+        ("Markdown", markdown or folder / "summary.md", formats.as_markdown(checkup)),
+    ):
+        write_text(path, text)
+        warn(f"{kind}: {shown(path)}")
+
+
+def _finish(checkup: "Checkup", result: "RunResult") -> None:
+    import shlex
+
+    if checkup.state == "fail":
+        if result.stopped:
+            warn(str(result.stopped))
+        raise CheckFailed(f"To read the steps that failed: graftbench analyze {shlex.quote(checkup.run)}")
+    if result.stopped:
+        raise result.stopped
+    for gate in (gate for gate in checkup.gates if gate.state == "incomplete"):
+        raise Unfinished(f"Gate {gate.name} is incomplete. {gate.reason}")
