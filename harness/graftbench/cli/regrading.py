@@ -11,7 +11,15 @@ from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.changes import Flip, flips
 from graftbench.grading.compute import load_graders
 from graftbench.grading.departures import counted, diverged_cells
-from graftbench.grading.saved import GRADES, JUDGEMENTS, is_unedited, read_grading, read_rows, save_grades
+from graftbench.grading.saved import (
+    GRADES,
+    JUDGEMENTS,
+    is_saved,
+    is_unedited,
+    read_grading,
+    read_rows,
+    save_grades,
+)
 from graftbench.grading.steps import STEP_KEY, name_of
 from graftbench.journal.chain import Damaged
 from graftbench.store import Run
@@ -72,15 +80,16 @@ class Regraded:
 def regrade_run(run: Run, grader: str | None, replay: bool) -> Regraded:
     graders = load_graders(run, dict.fromkeys(run.brief.sections, grader) if grader else None)
     grades, grading = grade_run(run, graders, replay=replay), read_grading(run)
+    if is_saved(run, grades):
+        return Regraded(run, grades, True, [], [], [], save_grades(run, grades))
     try:
         rows, judgements = read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS)
     except Damaged:
         rows, judgements = [], []
-    same = (rows, judgements) == (grades.rows, grades.judgements)
-    steps = [] if same else flips(rows, grades.rows, "outcome", "success")
-    judged = [] if same else flips(judgements, grades.judgements, "verdict")
+    steps = flips(rows, grades.rows, "outcome", "success")
+    judged = flips(judgements, grades.judgements, "verdict")
     # Rows that someone has edited may lack what a gate needs.
-    weigh = not same and rows and grading and is_unedited(run, grading)
+    weigh = rows and grading and is_unedited(run, grading)
     verdicts = _changed_verdicts(run, rows, judgements, grades) if weigh else []
     return Regraded(run, grades, bool(rows), steps, judged, verdicts, save_grades(run, grades))
 

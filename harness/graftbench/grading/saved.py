@@ -3,8 +3,8 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -60,16 +60,26 @@ def is_unedited(run: Run, grading: Grading) -> bool:
     return grading.files == _hashes(run)
 
 
+def is_saved(run: Run, grades: Grades) -> bool:
+    """Whether the files already hold these rows. They are not parsed, which would double the memory."""
+    for name, rows in _files(grades).items():
+        if not (run.path / name).exists():
+            return False
+        with (run.path / name).open("rb") as file:
+            if any(line != encode(row) + b"\n" for line, row in zip_longest(file, rows)):
+                return False
+    return True
+
+
 def save_grades(run: Run, grades: Grades) -> Path | None:
     """Grades that were made in another way, or came out otherwise, are kept first; gives where."""
-    texts = {GRADES: _text(grades.rows)} | (
-        {JUDGEMENTS: _text(grades.judgements)} if grades.judgements else {}
-    )
     try:
         with folder_lock(run.path):
-            kept = _keep(run) if _replaces_others(run, grades, texts) else None
-            for name, text in texts.items():
-                write_text(run.path / name, text)
+            same = is_saved(run, grades)
+            kept = _keep(run) if _replaces_others(run, grades, same) else None
+            if not same:
+                for name, rows in _files(grades).items():
+                    write_text(run.path / name, "".join(encode(row).decode() + "\n" for row in rows))
             how = {name: getattr(grades, name) for name in Grading.model_fields.keys() - {"format", "files"}}
             grading = Grading(format=1, files=_hashes(run), **how)
             write_text(run.path / GRADING, json.dumps(grading.model_dump(), indent=2) + "\n")
@@ -105,7 +115,7 @@ def read_rows(path: Path) -> list[Row]:
     return rows
 
 
-def _replaces_others(run: Run, grades: Grades, texts: dict[str, str]) -> bool:
+def _replaces_others(run: Run, grades: Grades, same: bool) -> bool:
     """False when the run has merely gone further under the same grader."""
     if not (run.path / GRADES).exists():
         return False
@@ -114,7 +124,7 @@ def _replaces_others(run: Run, grades: Grades, texts: dict[str, str]) -> bool:
         return True
     if grading and (grading.journals != grades.journals or grading.files.get(MANIFEST) != hashes[MANIFEST]):
         return False
-    return any(hashes.get(name) != hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items())
+    return not same
 
 
 def _keep(run: Run) -> Path:
@@ -135,5 +145,5 @@ def _hashes(run: Run) -> dict[str, str]:
     return hashes
 
 
-def _text(rows: Iterable[Row]) -> str:
-    return "".join(encode(row).decode() + "\n" for row in rows)
+def _files(grades: Grades) -> dict[str, list[Row]]:
+    return {GRADES: grades.rows} | ({JUDGEMENTS: grades.judgements} if grades.judgements else {})
