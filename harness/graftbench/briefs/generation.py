@@ -101,7 +101,7 @@ def _options(generate: Callable[..., Any], given: dict[str, Json], document: Doc
     try:
         hints = get_type_hints(generate)
         return {key: document.at(key).validated(hints.get(key, Any)) for key in given}
-    except (NameError, PydanticUserError):  # Annotations that only a type checker can read.
+    except (NameError, TypeError, PydanticUserError):  # Annotations that only a type checker can read.
         return given
 
 

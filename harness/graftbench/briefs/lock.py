@@ -5,9 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
-
-from pydantic import AwareDatetime, ValidationError
 
 from graftbench import __version__
 from graftbench.briefs import git
@@ -21,41 +18,23 @@ from graftbench.briefs.fingerprint import (
     stored_fingerprint,
 )
 from graftbench.briefs.load import Loaded, load_study
+from graftbench.briefs.lockfile import FORMAT, Amendment, Lock, Registered, lock_path, read_lock
 from graftbench.briefs.study import Study
-from graftbench.canonical import BadJson, loads
 from graftbench.errors import CheckFailed, InputError
-from graftbench.files.text import MEGABYTE, decode, read_text, shown, write_text
+from graftbench.files.text import decode, read_text, write_text
 from graftbench.lab.places import Found, Lab
-from graftbench.schema import Strict
 
-FORMAT = 1
-MAX_BYTES = 16 * MEGABYTE
-
-
-class Registered(Strict):
-    registered: AwareDatetime
-    """By the clock of the machine that registered it."""
-    graftbench: str
-    had_data: bool
-    """Whether the lab's runs/ already held a model's replies to this brief."""
-    hashes: dict[str, str]
-
-
-class Amendment(Strict):
-    amended: AwareDatetime
-    reason: str
-    had_data: bool
-    changes: tuple[str, ...]
-    earlier: Registered
-    """The registration that this one replaced."""
-
-
-class Lock(Registered):
-    """The registration in force, and every earlier one."""
-
-    format: Literal[1]
-    brief: str
-    amendments: tuple[Amendment, ...] = ()
+__all__ = [
+    "Lock",
+    "Registration",
+    "lock_file",
+    "lock_path",
+    "read_lock",
+    "register",
+    "registration",
+    "stored_differences",
+    "uncommitted",
+]
 
 
 @dataclass(frozen=True)
@@ -71,32 +50,10 @@ class Registration:
     """What would end the differences, as a clause."""
 
 
-def lock_path(brief: Path) -> Path:
-    return brief.with_suffix(".lock")
-
-
 def lock_file(lab: Lab, brief: Path) -> Found:
     name = lock_path(brief).relative_to(lab.root).as_posix()
     lab.inside(name)
     return Found(lab, name)
-
-
-def read_lock(brief: Path) -> Lock | None:
-    path = lock_path(brief)
-    if not path.exists():
-        return None
-    try:
-        data = loads(read_text(path, MAX_BYTES))
-        version = data.get("format") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(
-                f"{shown(path)} has format {version}, and this graftbench reads {FORMAT}; upgrade graftbench."
-            )
-        return Lock.model_validate(data)
-    except (BadJson, ValidationError):
-        raise CheckFailed(
-            f"{shown(path)} is not a lock as register writes it; restore it from git."
-        ) from None
 
 
 def registration(loaded: Loaded) -> Registration:

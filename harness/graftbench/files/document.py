@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar, overload
 
 from pydantic import TypeAdapter, ValidationError
@@ -91,7 +92,7 @@ class Document:
 
         `also` are keys that the caller has already taken out, and that a misspelt one may have meant.
         """
-        adapter: TypeAdapter[Any] = TypeAdapter(shape)
+        adapter = _adapter(shape)
         document = self
         while True:
             try:
@@ -148,6 +149,12 @@ class Document:
             return part.error(f"{part.name} is {_quoted(given)}; make it {_EXPECTED[kind.split('_')[0]]}.")
         advice = fault["msg"].replace("Input should", "it should")
         return part.error(f"{part.name} is {_quoted(given)}; {advice[:1].lower()}{advice[1:]}.")
+
+
+@lru_cache(maxsize=128)
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    """Building one takes far longer than using it, and a file of tasks asks for the same one on each line."""
+    return TypeAdapter(shape)
 
 
 def _has(data: Json, key: str | int) -> bool:

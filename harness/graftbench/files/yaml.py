@@ -52,6 +52,11 @@ def _syntax_problem(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int,
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if _ODD_INDENT.match(lines[line]):
         return line, "YAML cannot be indented with a tab or a no-break space; use plain spaces."
+    if lines[line].startswith("```"):
+        return line, "this is a Markdown fence; delete it, and the one that closes it."
+    for near in range(max(line - 1, 0), line + 1):
+        if ":\xa0" in lines[near]:
+            return near, "a no-break space follows the colon; type a plain space."
     context = error.context or ""
     start = error.context_mark.line if error.context_mark else line
     if "depth" in (error.problem or ""):  # libyaml reads ahead, and has a higher limit of its own.

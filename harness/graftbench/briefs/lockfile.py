@@ -1,0 +1,62 @@
+"""The lock as a stored format. Reading a run needs this, and none of what it takes to load a brief."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, ValidationError
+
+from graftbench.canonical import BadJson, loads
+from graftbench.errors import CheckFailed, InputError
+from graftbench.files.text import MEGABYTE, read_text, shown
+from graftbench.schema import Strict
+
+FORMAT = 1
+MAX_BYTES = 16 * MEGABYTE
+
+
+class Registered(Strict):
+    registered: AwareDatetime
+    """By the clock of the machine that registered it."""
+    graftbench: str
+    had_data: bool
+    """Whether the lab's runs/ already held a model's replies to this brief."""
+    hashes: dict[str, str]
+
+
+class Amendment(Strict):
+    amended: AwareDatetime
+    reason: str
+    had_data: bool
+    changes: tuple[str, ...]
+    earlier: Registered
+    """The registration that this one replaced."""
+
+
+class Lock(Registered):
+    """The registration in force, and every earlier one."""
+
+    format: Literal[1]
+    brief: str
+    amendments: tuple[Amendment, ...] = ()
+
+
+def lock_path(brief: Path) -> Path:
+    return brief.with_suffix(".lock")
+
+
+def read_lock(brief: Path) -> Lock | None:
+    path = lock_path(brief)
+    if not path.exists():
+        return None
+    try:
+        data = loads(read_text(path, MAX_BYTES))
+        version = data.get("format") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(
+                f"{shown(path)} has format {version}, and this graftbench reads {FORMAT}; upgrade graftbench."
+            )
+        return Lock.model_validate(data)
+    except (BadJson, ValidationError):
+        raise CheckFailed(
+            f"{shown(path)} is not a lock as register writes it; restore it from git."
+        ) from None
