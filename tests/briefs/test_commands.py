@@ -95,3 +95,13 @@ def test_a_broken_invariant_fails(lab, cli, command):
     assert result.status == 1
     assert "task rename-0: says too much" in result.out + result.err
     assert not list(lab.root.glob("briefs/*.lock"))
+
+
+@pytest.mark.parametrize("command", ["show", "plan"])
+def test_an_ablation_is_labelled(lab, cli, command):
+    arm = "{extends: C, carry: {drop_tool_calls: true}, expect: partial}"
+    corpus = "{generator: edits, options: {count: 1, buckets: xs}}"
+    lab.write(
+        "briefs/BRIEF-a.md", f"---\nquestion: Q\narms: {{C: shared, D: {arm}}}\ncorpus: {corpus}\n---\n"
+    )
+    assert cli(command, "a").out.lower().count("ablation") == 1

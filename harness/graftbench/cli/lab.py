@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command()
 def init(
     directory: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="By default, here.", show_default=False)
+        Path, typer.Argument(metavar="DIR", help="By default, here.", show_default=False)
     ] = Path(),
     example: Annotated[bool, typer.Option("--example", help="Add a study of a form builder.")] = False,
 ) -> None:

@@ -70,7 +70,7 @@ def _tracked(cells: list[Cell]) -> Iterable[Cell]:
 
 
 def _arm(tally: Tally) -> dict[str, object]:
-    kept = ("section", "arm", "variant", "expect", "steps", "solved", "blocked")
+    kept = ("section", "arm", "variant", "expect", "ablation", "steps", "solved", "blocked")
     return {key: getattr(tally, key) for key in kept} | {
         "unparsed": tally.faults["unparsed"],
         "passed": not tally.fails,
@@ -100,8 +100,9 @@ def _costs(plan: Plan) -> None:
         rows.append(("Total", f"{sum(line.calls for line in plan.costs):,}", "", "", words.money(plan.cost)))
     say_columns(rows)
     note = "These are for a flawless editor; corrections and reasoning add to them."
-    advice = " To price a model, give it a price in models.yaml." if plan.cost is None else ""
-    say_wrapped(note + advice, "  ", 2)
+    if plan.cost is None:
+        note += " For a price, name the model's route (--model vercel/NAME), or set one in models.yaml."
+    say_wrapped(note, "  ", 2)
 
 
 def _power(powers: Sequence[GatePower]) -> None:

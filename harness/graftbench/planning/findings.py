@@ -34,6 +34,7 @@ class Tally:
     arm: str
     variant: str
     expect: Expectation
+    ablation: bool
     steps: int = 0
     solved: int = 0
     blocked: int = 0
@@ -66,7 +67,7 @@ class Findings:
         for row in rows:
             tags = {**variant_tags(condition.variant), **row["tags"], "step": str(row["step"])}
             key = (condition.section, condition.label, condition.variant, condition.arm.expectation(tags))
-            tally = self.tallies.setdefault(key, Tally(*key))
+            tally = self.tallies.setdefault(key, Tally(*key, condition.arm.carry.drop_tool_calls))
             tally.steps += 1
             if row["success"] is None:
                 tally.blocked += 1

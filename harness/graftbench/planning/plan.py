@@ -73,7 +73,8 @@ def plan_study(
 
 
 def label_of(tally: Tally, study: Study) -> str:
-    details = filter(None, (tally.section if len(study.brief.sections) > 1 else "", tally.variant))
+    section = tally.section if len(study.brief.sections) > 1 else ""
+    details = filter(None, (section, tally.variant, "ablation" if tally.ablation else ""))
     return f"{tally.arm} ({', '.join(details)})".removesuffix(" ()")
 
 

@@ -14,6 +14,7 @@ from graftbench.planning.rehearsal import Exchange, rehearse
 @dataclass(frozen=True)
 class Transcript:
     cell: Cell
+    ablation: bool
     exchanges: list[Exchange]
 
     def to_data(self) -> dict[str, Json]:
@@ -23,12 +24,14 @@ class Transcript:
             | {"reader_reply": exchange.reply.message or None}
             for exchange in self.exchanges
         ]
-        return where | {"standing": "rehearsal", "requests": requests}
+        return where | {"standing": "rehearsal", "ablation": self.ablation, "requests": requests}
 
     def lines(self) -> Iterator[str]:
         cell = self.cell
         yield f"##### Arm {cell.arm}{cell.variant and f' ({cell.variant})'}, task {cell.task}"
         yield "Replies are the reader's, not a model's. Later requests follow from them."
+        if self.ablation:
+            yield "Ablation: tool calls and their results are left out of later turns on purpose."
         seen: dict[str, int] = {}
         tools: object = ()
         for number, exchange in enumerate(self.exchanges, 1):
@@ -61,7 +64,12 @@ def transcripts(study: Study, arms: Sequence[str], task: str | None) -> Iterator
     firsts: dict[tuple[str, str, str], Cell] = {}
     for cell in cells:
         firsts.setdefault((cell.section, cell.arm, cell.variant), cell)
-    return (Transcript(c, rehearse(study, index.task(c), index.arm(c)).exchanges) for c in firsts.values())
+    return (
+        Transcript(
+            c, index.arm(c).carry.drop_tool_calls, rehearse(study, index.task(c), index.arm(c)).exchanges
+        )
+        for c in firsts.values()
+    )
 
 
 def _chosen(study: Study, wanted: str) -> set[tuple[str, str]]:
