@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "canonical": "Json compact loads read_number same trim",
     "errors": "GraftbenchError",
-    "frames": "load_run",
+    "frames": "load_calls load_run",
     "judging": "Pair Probe",
     "lab": "load_grammar",
     "rng": "Rng",
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from graftbench.canonical import same as same
     from graftbench.canonical import trim as trim
     from graftbench.errors import GraftbenchError as GraftbenchError
+    from graftbench.frames import load_calls as load_calls
     from graftbench.frames import load_run as load_run
     from graftbench.judging import Pair as Pair
     from graftbench.judging import Probe as Probe

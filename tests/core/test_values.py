@@ -66,5 +66,6 @@ def test_the_api_page_runs_and_names_every_export(cli):
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, names)
     assert len(names["grades"]) == 48
+    assert list(names["calls"].messages.map(len)) == list(range(2, 26, 2))
     assert [name for name in graftbench.__all__ if not re.search(rf"`{name}\b", page)] == []
     assert all(getattr(graftbench, name) for name in graftbench.__all__)

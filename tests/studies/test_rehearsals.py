@@ -1,6 +1,6 @@
+import ast
 import csv
 import json
-import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import median
@@ -121,14 +121,15 @@ def test_on_the_wire_only_the_ablation_drops_tool_calls(cli):
 
 
 def test_no_module_of_the_harness_knows_a_study_or_an_arm_by_name():
-    labels = {label for name in NAMES for label in bundled(name).study.brief.arms} | set(NAMES)
-    literal = re.compile(rf"""["']({"|".join(map(re.escape, labels))})["']""")
-    found = {
-        (path.name, match[1])
-        for path in (ROOT / "harness").rglob("*.py")
-        for line in path.read_text().splitlines()
-        if "metavar=" not in line and (match := literal.search(line))
-    }
+    studies = set(NAMES) - {"regress"}  # The default suite has its command's name.
+    labels = {label for name in NAMES for label in bundled(name).study.brief.arms} | studies
+    found = set()
+    for path in (ROOT / "harness").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            # A lone letter is a metavar or a unit, unless something is being compared with it.
+            compared = isinstance(node, ast.Compare | ast.MatchValue)
+            texts = (n.value for n in (ast.walk(node) if compared else [node]) if isinstance(n, ast.Constant))
+            found |= {(path.name, text) for text in texts if text in labels and (compared or len(text) > 1)}
     assert found == set()
 
 

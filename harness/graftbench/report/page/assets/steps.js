@@ -223,12 +223,9 @@ function leftOut({ key, outcome }) {
   if (outcome === "unfinished") return [make("p", "quiet", "This step has not finished; resuming the run finishes it.")];
   const cell = Object.entries(key).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
   const code = [
-    "from graftbench.cells import Cell",
-    "from graftbench.store import open_run",
+    "from graftbench import load_calls",
     "",
-    `cell = Cell(${cell.join(", ")})`,
-    "for call in open_run(RUN).calls([cell])[cell]:",
-    "    print(call.request.messages, call.reply)",
+    `calls = load_calls(RUN, ${cell.join(", ")})`,
   ];
   return [make("p", "", "This conversation is left out to keep the page small. To read it from the run's folder:"), make("pre", "", code.join("\n"))];
 }
