@@ -62,8 +62,8 @@ def regress(
     """Check that the editing recipes still hold on a model.
 
     It shows the estimated cost, runs a registered suite and prints one line a gate. It exits with 1 if
-    any gate fails, else with 3 if any is incomplete. The same command resumes an unfinished check, and on
-    a later day starts a new one.
+    any gate fails, else with 3 if any is incomplete. The same command resumes an unfinished check. A
+    finished one is not reused on a later day.
 
     \b
     Examples:
