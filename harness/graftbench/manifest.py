@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field
 
-from graftbench.briefs.lock import Lock
+from graftbench.briefs.lockfile import Lock
 from graftbench.briefs.schema import Brief, Settings
 from graftbench.briefs.study import Study
 from graftbench.canonical import Json, digest
