@@ -18,8 +18,19 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.installed  ## The command reference, the table of studies and the JSON Schema
+	$(BIN)/python docs/generate.py
+
 test-live: $(VENV)/.installed  ## A pilot of X on a small real model, on this machine's CPU
 	$(BIN)/python tests/live/pilot.py --out $(OUT)
+
+bench: $(VENV)/.installed .venv-inspect/.installed  ## Beside inspect-ai, and at scale; PARTS picks some
+	$(BIN)/python -m benchmarks $(PARTS)
+
+.venv-inspect/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-inspect
+	.venv-inspect/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

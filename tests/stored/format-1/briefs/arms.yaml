@@ -1,0 +1,1 @@
+history: {show: {what: view}, carry: {history: all}, prompts: [form-builder]}
