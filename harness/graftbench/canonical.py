@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NoReturn, TypeAlias
 
 Json: TypeAlias = Any
@@ -16,6 +17,8 @@ Json: TypeAlias = Any
 
 MAX_NESTING = 200
 
+_ARRAY = (list, tuple)
+_OBJECT = (dict, Mapping)  # Asking about dict first spares the slow check against an abstract class.
 _EXACT_INTEGERS = 2**53
 _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
@@ -77,10 +80,12 @@ def read_number(text: str) -> int | float | None:
 
 def same(a: Json, b: Json) -> bool:
     """Equality of JSON values: key order never matters, and a boolean is never a number."""
-    if isinstance(a, Mapping):
-        return isinstance(b, Mapping) and a.keys() == b.keys() and all(same(v, b[k]) for k, v in a.items())
-    if isinstance(a, list | tuple):
-        return isinstance(b, list | tuple) and len(a) == len(b) and all(map(same, a, b))
+    if isinstance(a, str):
+        return bool(a == b)
+    if isinstance(a, _OBJECT):
+        return isinstance(b, _OBJECT) and a.keys() == b.keys() and all(same(v, b[k]) for k, v in a.items())
+    if isinstance(a, _ARRAY):
+        return isinstance(b, _ARRAY) and len(a) == len(b) and all(map(same, a, b))
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
@@ -104,9 +109,13 @@ def _write(value: Json, newline: str, indent: str, colon: str) -> str:
         return _string(value)
     inner = newline + indent
     if isinstance(value, dict):
-        items = [_string(key) + colon + _write(value[key], inner, indent, colon) for key in _ordered(value)]
+        items = []
+        for key in _ordered(value) if value and min(value) < ":" else value:
+            item = value[key]
+            text = _string(item) if isinstance(item, str) else _write(item, inner, indent, colon)
+            items.append(f"{_key(key)}{colon}{text}")
         return "{" + inner + ("," + inner).join(items) + newline + "}" if items else "{}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, _ARRAY):
         items = [_write(item, inner, indent, colon) for item in value]
         return "[" + inner + ("," + inner).join(items) + newline + "]" if items else "[]"
     if isinstance(value, bool):
@@ -126,6 +135,9 @@ def _ordered(value: dict[str, Json]) -> list[str]:
 def _string(text: str) -> str:
     quoted = json.encoder.encode_basestring(text)
     return quoted if text.isascii() else _SURROGATE.sub(lambda lone: f"\\u{ord(lone[0]):04x}", quoted)
+
+
+_key = lru_cache(maxsize=1024)(_string)
 
 
 def _number(value: float) -> str:

@@ -25,11 +25,14 @@ from graftbench.truth import Blocked, Truth
 class Episode:
     """While there is a `request`, `answer` it. `outcomes` grows as steps finish."""
 
-    def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
+    def __init__(
+        self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts, writer: Writer | None = None
+    ) -> None:
+        """Episodes of one arm can share a `writer`, which then renders their system prompt once."""
         self.task = arm.trim(task)
         self.outcomes: list[Outcome] = []
         self._arm, self._grammar = arm, grammar
-        self._writer = Writer(arm, grammar, prompts)
+        self._writer = writer or Writer(arm, grammar, prompts)
         self._toolbox = Toolbox(self.task, arm, grammar, prompts)
         self._conversation = Conversation(arm, self._writer, self._toolbox)
         self._truth = Truth(self.task, grammar)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
+from graftbench.arms.prompting import Writer
 from graftbench.cells import Cell
 from graftbench.chat import Reply, Request
 from graftbench.episode import Episode
@@ -11,6 +13,8 @@ from graftbench.journal.history import Entry
 from graftbench.journal.packing import Namer
 from graftbench.store import Run
 from graftbench.tasks import Outcome
+
+_WRITERS: WeakKeyDictionary[Run, dict[tuple[str, str, str], Writer]] = WeakKeyDictionary()
 
 
 class Dialogue(Protocol):
@@ -39,7 +43,11 @@ class Questions:
 
 
 def episode_of(run: Run, cell: Cell) -> Episode:
-    return Episode(run.index.task(cell), run.index.arm(cell), run.study.grammar, run.prompts)
+    arm, grammar = run.index.arm(cell), run.study.grammar
+    writers, condition = _WRITERS.setdefault(run, {}), (cell.section, cell.arm, cell.variant)
+    if condition not in writers:
+        writers[condition] = Writer(arm, grammar, run.prompts)
+    return Episode(run.index.task(cell), arm, grammar, run.prompts, writers[condition])
 
 
 def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Container, Iterable
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -113,7 +114,7 @@ class Run:
 
     def _tasks(self) -> dict[str, tuple[Task, ...]]:
         tasks: dict[str, list[Task]] = {section: [] for section in self.brief.sections}
-        for line in self.check_tasks().splitlines():
+        for line in BytesIO(self.check_tasks()):
             data = json.loads(line)
             tasks[data["section"]].append(task_from_data(data))
         return {section: tuple(found) for section, found in tasks.items()}

@@ -1,7 +1,7 @@
 """Which prompts an arm uses, and the messages made of them. Every word comes from briefs/prompts/."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from graftbench.arms.asking import MARKER
 from graftbench.arms.changes import changes
@@ -108,27 +108,25 @@ class Writer:
 
     def __init__(self, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
         self._arm, self._grammar, self._prompts = arm, grammar, prompts
-        self._preambles: dict[tuple[str, bool, tuple[Note, ...]], Messages] = {}
+        # Bounded, because each memo makes another.
+        self.preamble = lru_cache(maxsize=256)(self._preamble)
 
     def render(self, path: str, /, **values: object) -> str:
         arm = self._arm
         common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
         return self._prompts.render(path, **(common | values))
 
-    def preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
+    def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
         """The system message, and any examples that stand as turns."""
-        key = (reply, session, memo)
-        if key not in self._preambles:
-            examples = () if reply in ("answer", "ids") else self._examples
-            paths = system_paths(self._arm, reply, session)
-            blocks = [self.render(path, reply=reply, examples=examples) for path in paths]
-            if memo:
-                blocks.append(self.render("memo/block.md", notes=memo))
-            messages = [system(paragraphs(blocks))]
-            for example in examples if self._arm.carry.examples_as == "turns" else ():
-                messages += [user(example["request"]), assistant(example["reply"])]
-            self._preambles[key] = tuple(messages)
-        return self._preambles[key]
+        examples = () if reply in ("answer", "ids") else self._examples
+        paths = system_paths(self._arm, reply, session)
+        blocks = [self.render(path, reply=reply, examples=examples) for path in paths]
+        if memo:
+            blocks.append(self.render("memo/block.md", notes=memo))
+        messages = [system(paragraphs(blocks))]
+        for example in examples if self._arm.carry.examples_as == "turns" else ():
+            messages += [user(example["request"]), assistant(example["reply"])]
+        return tuple(messages)
 
     def request(
         self,

@@ -1,5 +1,6 @@
 """Thin commands. Each imports what it needs when it runs, so that --help stays quick."""
 
+import gc
 import sys
 
 import typer
@@ -20,6 +21,10 @@ for module in (running, briefs, lab, plan, analyze, records, regress, compare, s
 
 
 def main() -> None:
+    # Trees and rows are many, long-lived and free of cycles; by default they are searched again and again.
+    gc.set_threshold(50_000, 20, 20)
+    # httpx would load its own command line, and with it click, rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         app(prog_name="graftbench")
     except GraftbenchError as error:

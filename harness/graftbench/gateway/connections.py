@@ -79,7 +79,9 @@ class Connections:
 
     def _open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
         try:
-            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy_for(url.scheme, url.host))
+            # Reading the certificates takes as long as ten calls, and plain HTTP has no use for them.
+            tls = self._tls if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            return httpx.AsyncHTTPTransport(verify=tls, proxy=proxy_for(url.scheme, url.host))
         except (ValueError, ImportError, OSError, httpx.InvalidURL):
             raise InputError(
                 "The proxy or certificate settings cannot be used; check that HTTPS_PROXY, HTTP_PROXY and "

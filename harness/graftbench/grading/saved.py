@@ -6,8 +6,10 @@ import shutil
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
+from sys import intern
 from typing import Literal
 
+from graftbench.canonical import Json
 from graftbench.errors import InputError
 from graftbench.files.text import shown, write_text
 from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders
@@ -103,9 +105,7 @@ def read_rows(path: Path) -> list[Row]:
     if not path.exists():
         return []
     rows: list[Row] = []
-    # The decoder shares equal keys only within a line; sharing them across lines halves the memory.
-    keys: dict[str, str] = {}
-    decoder = json.JSONDecoder(object_pairs_hook=lambda pairs: {keys.setdefault(k, k): v for k, v in pairs})
+    decoder = json.JSONDecoder(object_pairs_hook=_sharing_text)
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
@@ -113,6 +113,11 @@ def read_rows(path: Path) -> list[Row]:
             except (ValueError, TypeError, RecursionError):
                 raise Damaged(f"{shown(path)}, line {number}: this is not a row; run regrade.") from None
     return rows
+
+
+def _sharing_text(pairs: list[tuple[str, Json]]) -> Row:
+    """Rows repeat the same few keys and labels, and a copy for each row would triple their memory."""
+    return {intern(key): intern(value) if isinstance(value, str) else value for key, value in pairs}
 
 
 def _replaces_others(run: Run, grades: Grades, same: bool) -> bool:

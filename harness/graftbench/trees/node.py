@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from sys import intern
 
 from graftbench.canonical import Json, same
 from graftbench.trees.issues import quote
@@ -82,7 +83,9 @@ class Node:
     def from_data(cls, data: Mapping[str, Json]) -> "Node":
         """Build from JSON that is known to be well formed. Anything else goes through the parser."""
         children = tuple(map(cls.from_data, data.get("children", ())))
-        return cls(data["type"], data.get("name"), data.get("id"), dict(data.get("attributes", {})), children)
+        # The decoder gives every node its own copy of its type, which a large corpus has by the million.
+        type = intern(data["type"])
+        return cls(type, data.get("name"), data.get("id"), dict(data.get("attributes", {})), children)
 
 
 def position(parent: Node, child: Node) -> int:
