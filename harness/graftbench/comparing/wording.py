@@ -16,7 +16,7 @@ _GAPS_SHOWN = 5
 def as_data(answer: Answer) -> dict[str, Json]:
     found = answer.comparison
     return {
-        "version": 1,
+        "format": 1,
         "standing": "exploratory",
         "arms": answer.question.arms,
         **_estimates(found),
