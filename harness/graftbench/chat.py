@@ -13,6 +13,9 @@ Messages: TypeAlias = tuple[Message, ...]
 Ending: TypeAlias = Literal["stop", "truncated", "refused", "overflow", "malformed", "other"]
 """How a reply ended. Each is the model's doing; an outage never becomes a Reply."""
 
+FINGERPRINT = "graftbench-reader"
+"""In every response of the reader, so that a run through any proxy is still known for a rehearsal."""
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -8,9 +8,9 @@ from graftbench.canonical import Json
 
 
 class Strict(BaseModel):
-    """Frozen, and a misspelt key is an error. Attribute docstrings become the JSON Schema's help."""
+    """Frozen, and a misspelt key is an error. `editor_schema` makes attribute docstrings the help."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     def declared(self) -> dict[str, Json]:
         """As JSON without defaults, so that a later release's new setting changes no hash."""

@@ -1,6 +1,10 @@
 """The JSON Schema of the front matter as it is typed, for editors."""
 
+import ast
+import inspect
 import json
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
@@ -8,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from graftbench.arms.spec import Arm
 from graftbench.briefs.front import FrontMatter
 from graftbench.canonical import Json
+from graftbench.schema import Strict
 
 _TEXT = {"type": "string"}
 
@@ -16,9 +21,26 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        described, model = super().model_schema(schema), schema["cls"]
+        for name, text in _docstrings(model):
+            if field := model.model_fields.get(name):
+                described["properties"][field.alias or name]["description"] = text
+        return described
+
     def tuple_schema(self, schema: Any) -> dict[str, Any]:
         listed = super().tuple_schema(schema)
         return {"anyOf": [listed, _TEXT]} if listed.get("items") == _TEXT else listed
+
+
+def _docstrings(model: type) -> Iterator[tuple[str, str]]:
+    """Of the attributes. pydantic can read them, but would parse the source at every command's start."""
+    for base in reversed(model.__mro__[: model.__mro__.index(Strict)]):
+        [definition] = ast.parse(inspect.getsource(base)).body
+        for before, after in pairwise(ast.iter_child_nodes(definition)):
+            match before, after:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    yield name, inspect.cleandoc(text)
 
 
 def editor_schema() -> str:
@@ -33,7 +55,7 @@ def editor_schema() -> str:
         definitions[model]["properties"][key]["$ref"] = f"#/$defs/{changed}"
     definition = {"anyOf": [{"$ref": "#/$defs/Arm"}, {"enum": ["shared", None]}]}
     front["properties"]["arms"] = {
-        "description": FrontMatter.model_fields["arms"].description,
+        "description": front["properties"]["arms"]["description"],
         "anyOf": [
             {"type": "object", "additionalProperties": definition, "minProperties": 1},
             {"type": "array", "items": _TEXT, "minItems": 1},

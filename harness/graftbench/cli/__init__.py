@@ -30,3 +30,5 @@ def main() -> None:
     except GraftbenchError as error:
         warn(str(error))
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # Or the interpreter searches everything once more on its way out.

@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import TYPE_CHECKING, Self
 
-from graftbench import reader
 from graftbench.chat import Reply, Request
 from graftbench.gateway.bodies import body_of
 from graftbench.gateway.exchange import Exchange, attempt_of
@@ -111,6 +110,8 @@ class Gateway:
 
 
 async def _ask_reader(model: Model, exchange: Exchange) -> None:
+    from graftbench import reader
+
     exchange.status = 200
     exchange.body = (reader.embed if "input" in exchange.request else reader.respond)(exchange.request)
 

@@ -8,6 +8,7 @@ import ssl
 from collections import defaultdict
 from contextlib import suppress
 from functools import cache, cached_property
+from typing import cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -123,13 +124,15 @@ async def _read(response: httpx.Response, exchange: Exchange, limit: int, deadli
     }
     if "retry-after" in exchange.headers and "date" in response.headers:
         exchange.headers["date"] = response.headers["date"]
-    async for chunk in response.aiter_bytes():
+    # A stream has a chunk for each token, so the layers of decoding are passed over where they have no work.
+    plain = "content-encoding" not in response.headers
+    async for chunk in cast(httpx.AsyncByteStream, response.stream) if plain else response.aiter_bytes():
         exchange.raw += chunk
         if len(exchange.raw) > limit:
             del exchange.raw[limit:]
             exchange.trouble = "oversize", f"the reply is longer than {limit:,} bytes"
             return
-        if _DONE.search(exchange.raw[-32:]) and not deadline.expired():
+        if _DONE.search(exchange.raw, len(exchange.raw) - 32) and not deadline.expired():
             # Read on, so that the connection can be used again; but some servers never end the body.
             deadline.reschedule(asyncio.get_running_loop().time() + 1)
 

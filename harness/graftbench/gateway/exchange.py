@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from graftbench.canonical import Json
-from graftbench.chat import Request
+from graftbench.chat import FINGERPRINT, Request
 from graftbench.gateway.bodies import CONTENT
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault, diagnose, error_in, quote
 from graftbench.gateway.keys import SHORTEST_KEY, scrub
 from graftbench.gateway.models import Model
 from graftbench.gateway.records import Attempt, Usage, ending_of, vectors_of
-from graftbench.reader import FINGERPRINT
 
 _KEPT_TEXT = 20_000
 

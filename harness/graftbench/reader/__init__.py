@@ -7,7 +7,8 @@ notes from the messages alone, so it solves a step only if the harness really se
                       -> language (phrases, intents) -> solver (finder) -> delivery
 """
 
+from graftbench.chat import FINGERPRINT
 from graftbench.reader.excuses import excuse
-from graftbench.reader.wire import FINGERPRINT, embed, respond
+from graftbench.reader.wire import embed, respond
 
 __all__ = ["FINGERPRINT", "embed", "excuse", "respond"]

@@ -4,13 +4,10 @@ import math
 from collections.abc import Mapping
 
 from graftbench.canonical import Json, compact
-from graftbench.chat import Message, text_of
+from graftbench.chat import FINGERPRINT, Message, text_of
 from graftbench.reader.embeddings import encoded, vector
 from graftbench.reader.messages import calls_of, objects, short_hash
 from graftbench.reader.responder import reply_to
-
-FINGERPRINT = "graftbench-reader"
-"""In every response, so that a run through any proxy is still known for a rehearsal."""
 
 # Fitted to the cl100k_base tokeniser, on prose and on trees in both formats.
 _CHARACTERS_PER_TOKEN = 4
