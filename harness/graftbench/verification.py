@@ -12,12 +12,12 @@ from graftbench.errors import CheckFailed, InputError
 from graftbench.files.text import shown
 from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.compute import journal_sizes, load_graders
-from graftbench.grading.departures import counted
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, read_grading, read_rows
 from graftbench.grading.steps import name_of
 from graftbench.journal.history import History
 from graftbench.journal.outcomes import first_difference
+from graftbench.phrasing import counted
 from graftbench.replay import episode_of, replay
 from graftbench.store import MANIFEST, Run, standing_of
 

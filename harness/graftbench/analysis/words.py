@@ -2,6 +2,8 @@
 
 from graftbench.briefs.claims import JUDGED, Claim, Measure, Rule, share_of
 from graftbench.briefs.metrics import NUMBERS
+from graftbench.phrasing import counted as counted
+from graftbench.phrasing import money as money
 from graftbench.slices import describe
 from graftbench.stats.paired import Comparison
 from graftbench.stats.rates import Rate
@@ -48,18 +50,6 @@ def number(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def money(dollars: float | None) -> str:
-    if dollars is None:
-        return "unknown"
-    return (
-        f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.{4 if dollars >= 1e-3 else 6}f}"
-    )
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def sentence(clause: str) -> str:

@@ -14,6 +14,7 @@ from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.yaml import parse_yaml
 from graftbench.lab.places import Lab
+from graftbench.phrasing import too_new
 from graftbench.schema import merge
 
 FORMAT = 1
@@ -60,10 +61,8 @@ def front_matter(text: str, where: str) -> Document:
     front, _, first_line = split(text, where)
     document = parse_yaml(front, where, first_line)
     version = document.at("format")
-    if isinstance(version.data, int) and version.data > FORMAT:
-        raise version.error(
-            f"this brief has format {version.data}, and this graftbench reads {FORMAT}; upgrade graftbench."
-        )
+    if refusal := too_new(version.data, FORMAT):
+        raise version.error(refusal)
     return document
 
 

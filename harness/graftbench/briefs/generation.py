@@ -19,6 +19,7 @@ from graftbench.files.text import shown
 from graftbench.judging import Probe
 from graftbench.lab.code import Code
 from graftbench.lab.places import BadName, Found, Lab
+from graftbench.phrasing import ended
 from graftbench.taskfile import check_task
 from graftbench.tasks import Source, Task
 from graftbench.trees.grammar import Grammar
@@ -135,5 +136,4 @@ def _check_own(tasks: tuple[Task, ...], code: Code, grammar: Grammar) -> None:
             tags = [*task.tags.items(), *(tag for step in task.steps for tag in step.tags.items())]
         problems += (f'the tag "{k}" is {v!r:.40}; make it text' for k, v in tags if not isinstance(v, str))
         if problems:
-            ending = "" if problems[0].endswith("?") else "."
-            raise InputError(f'{shown(code.file.path)}: in task "{task.id}", {problems[0]}{ending}')
+            raise InputError(f'{shown(code.file.path)}: in task "{task.id}", {ended(problems[0])}')

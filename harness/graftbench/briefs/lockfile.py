@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, ValidationError
 from graftbench.canonical import BadJson, loads
 from graftbench.errors import CheckFailed, InputError
 from graftbench.files.text import MEGABYTE, read_text, shown
+from graftbench.phrasing import too_new
 from graftbench.schema import Strict
 
 FORMAT = 1
@@ -50,11 +51,8 @@ def read_lock(brief: Path) -> Lock | None:
         return None
     try:
         data = loads(read_text(path, MAX_BYTES))
-        version = data.get("format") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(
-                f"{shown(path)} has format {version}, and this graftbench reads {FORMAT}; upgrade graftbench."
-            )
+        if isinstance(data, dict) and (refusal := too_new(data.get("format"), FORMAT)):
+            raise InputError(f"{shown(path)}: {refusal}")
         return Lock.model_validate(data)
     except (BadJson, ValidationError):
         raise CheckFailed(

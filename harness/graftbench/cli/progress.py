@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from graftbench.cli.output import printable, warn
+from graftbench.phrasing import money
 from graftbench.runner import Observer
-from graftbench.runner.budget import dollars
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -29,7 +29,7 @@ class Bar(Observer):
         )
 
     def progress(self, done: int, spent: float | None) -> None:
-        self._progress.update(self._task, completed=done, spent=dollars(spent) if spent else "")
+        self._progress.update(self._task, completed=done, spent=money(spent) if spent else "")
 
     def warn(self, text: str) -> None:
         self._progress.console.print(printable(text), markup=False, highlight=False, emoji=False)

@@ -10,7 +10,7 @@ from graftbench.files.text import shown
 from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.changes import Flip, flips
 from graftbench.grading.compute import load_graders
-from graftbench.grading.departures import counted, diverged_cells
+from graftbench.grading.departures import diverged_cells
 from graftbench.grading.saved import (
     GRADES,
     JUDGEMENTS,
@@ -22,6 +22,7 @@ from graftbench.grading.saved import (
 )
 from graftbench.grading.steps import STEP_KEY, name_of
 from graftbench.journal.chain import Damaged
+from graftbench.phrasing import counted
 from graftbench.store import Run
 
 LISTED = 20

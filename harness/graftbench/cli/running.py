@@ -103,8 +103,7 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
     from graftbench.files.text import shown
-    from graftbench.grading.departures import counted
-    from graftbench.runner.budget import dollars
+    from graftbench.phrasing import counted, money
 
     grades, path = result.grades, shown(result.run.path)
     outcomes = Counter(row["outcome"] for row in grades.rows)
@@ -126,7 +125,7 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
         )
     if result.stopped and outcomes.keys() == {"unfinished"} and not result.replies:
         return None  # The reason that follows says all there is to say.
-    cost = "an unknown cost" if result.spent is None else dollars(result.spent)
+    cost = "an unknown cost" if result.spent is None else money(result.spent)
     say(f"{path}: {grades.standing}")
     say(f"{counted(len(grades.rows), 'step')}: " + ", ".join(f"{n:,} {k}" for k, n in outcomes.most_common()))
     say(f"{counted(result.replies, 'new reply', 'new replies')}; {cost} for the whole run")

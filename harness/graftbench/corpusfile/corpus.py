@@ -11,6 +11,7 @@ from graftbench.corpusfile.typed import read_task
 from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.text import read_text, shown, write_text
+from graftbench.phrasing import ended
 from graftbench.taskfile import check_task, task_to_data
 from graftbench.tasks import Task
 from graftbench.trees.grammar import Grammar
@@ -39,8 +40,7 @@ def read_corpus(path: Path | str, grammar: Grammar, section: str | None = None) 
                 f"the id {compact(task.id)} belongs to an earlier task; give each task its own."
             )
         if problems := check_task(task, grammar):
-            ending = "" if problems[0].endswith("?") else "."
-            raise record.error(f"in task {compact(task.id)}, {problems[0]}{ending}")
+            raise record.error(f"in task {compact(task.id)}, {ended(problems[0])}")
         tasks[task.id] = task
     if not tasks:
         raise InputError(f'{where} holds no tasks; write one a line, with "tree", "instruction" and "edit".')

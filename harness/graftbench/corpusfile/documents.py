@@ -11,14 +11,14 @@ from graftbench.corpusfile.records import read_records
 from graftbench.errors import InputError
 from graftbench.files.document import Document, Origin
 from graftbench.files.text import read_text, shown
+from graftbench.phrasing import ended
 from graftbench.trees.formats import parse
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue, Rejected
-from graftbench.trees.node import Node
+from graftbench.trees.node import MAX_NODES, Node
 from graftbench.trees.validate import validate
 
 MAX_DOCUMENTS = 10_000
-MAX_NODES = 20_000
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".html", ".htm")
 _BODY = re.compile(r"<body(?![^<>]*data-type)(?:\s[^<>]*)?>", re.IGNORECASE)
@@ -102,10 +102,9 @@ def _inside_body(html: str) -> str:
 
 def _refusal(part: Document, issues: tuple[Issue, ...], typed: str) -> InputError:
     issue = issues[0]
-    message = issue.message if issue.message.endswith((".", "?")) else f"{issue.message}."
     if typed:
         part = replace(part, origin=replace(part.origin, lines={(): _line_of(issue, typed)}))
-    return part.error(f"{part.name} does not fit the grammar at {issue.path}: {message}")
+    return part.error(f"{part.name} does not fit the grammar at {issue.path}: {ended(issue.message)}")
 
 
 def _line_of(issue: Issue, typed: str) -> int:

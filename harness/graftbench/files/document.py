@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from graftbench.canonical import Json, compact
 from graftbench.errors import InputError, suggest
+from graftbench.phrasing import ended
 
 T = TypeVar("T")
 Place: TypeAlias = tuple[str | int, ...]
@@ -137,8 +138,7 @@ class Document:
         if kind == "missing":
             return part.error(f'{part.name} needs the key "{key}"; add it.')
         if kind in ("value_error", "assertion_error"):
-            sentence = str(fault["ctx"]["error"])
-            sentence += "" if sentence.endswith((".", "?")) else "."
+            sentence = ended(str(fault["ctx"]["error"]))
             return part.quoted_in(sentence).error(f"in {part.name}, {sentence}" if part.place else sentence)
         if kind == "literal_error":
             choices = str(fault["ctx"]["expected"]).replace(" or ", ", ").replace("'", "").split(", ")

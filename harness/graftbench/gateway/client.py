@@ -15,6 +15,7 @@ from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
 from graftbench.gateway.lanes import Lane
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.records import Attempt, reply_of
+from graftbench.phrasing import counted
 
 if TYPE_CHECKING:
     from graftbench.gateway.connections import Connections
@@ -144,7 +145,7 @@ def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: in
         lane.outages += 1
         failure = Halt if lane.outages >= OUTAGES_IN_A_ROW else Outage
         raise failure(
-            f"{model.name}: no answer in {number} attempt{'s' * (number > 1)} ({attempt.error}); "
+            f"{model.name}: no answer in {counted(number, 'attempt')} ({attempt.error}); "
             "run the same command later to resume."
         )
     elif fault == "rejected" and (

@@ -14,6 +14,7 @@ from graftbench.errors import InputError, suggest
 from graftbench.files.yaml import read_yaml
 from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY
 from graftbench.gateway.prices import Price, listed_price
+from graftbench.phrasing import too_new
 from graftbench.schema import Strict, merge
 
 READER = "reader"
@@ -138,8 +139,8 @@ class ModelsFile(Strict):
     def _readable(cls, data: Json) -> Json:
         if not isinstance(data, dict):
             return {} if data is None else data
-        if isinstance(version := data.get("format"), int) and version > 1:
-            raise ValueError(f"format {version} is newer than this graftbench reads; upgrade graftbench")
+        if refusal := too_new(data.get("format"), 1):
+            raise ValueError(refusal)
         return {key: value for key, value in data.items() if value is not None}
 
 

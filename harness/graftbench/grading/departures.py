@@ -6,6 +6,7 @@ from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
 from graftbench.journal.reading import Reading
 from graftbench.manifest import GraderUsed, Scope, settings_for
+from graftbench.phrasing import counted
 from graftbench.store import Run
 
 
@@ -39,10 +40,6 @@ def diverged_cells(rows: Sequence[Row]) -> list[Row]:
         if row["outcome"] == "diverged":
             first.setdefault(tuple(row[key] for key in STEP_KEY if key != "step"), row)
     return list(first.values())
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _settings(run: Run) -> Iterator[str]:

@@ -14,6 +14,7 @@ from graftbench.cells import Shard
 from graftbench.errors import InputError
 from graftbench.files.text import shown
 from graftbench.journal.chain import FORMAT, JOURNAL, SEALS, Damaged, Line, journal_paths, read_lines
+from graftbench.phrasing import too_new
 
 
 class Start(BaseModel):
@@ -77,10 +78,8 @@ def model_key(role: str, editor: str) -> str:
 
 
 def refuse_newer(path: Path, version: Json, known: int) -> None:
-    if isinstance(version, int) and version > known:
-        raise InputError(
-            f"{shown(path)} is in format {version}, and this graftbench reads up to {known}; upgrade it."
-        )
+    if refusal := too_new(version, known):
+        raise InputError(f"{shown(path)}: {refusal}")
 
 
 def journal_files(run: Path) -> list[JournalFile]:

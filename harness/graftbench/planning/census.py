@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graftbench.phrasing import counted
 from graftbench.tasks import Task
 
 
@@ -17,9 +18,7 @@ class Census(NamedTuple):
     """How many tasks, or steps, have each value of each tag."""
 
     def sentence(self) -> str:
-        tasks, steps = (
-            f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in ((self.tasks, "task"), (self.steps, "step"))
-        )
+        tasks, steps = counted(self.tasks, "task"), counted(self.steps, "step")
         span = " to ".join(f"{count:,}" for count in dict.fromkeys(self.nodes))
         return f"Section {self.section}: {tasks}, {steps}, trees of {span} nodes."
 

@@ -9,6 +9,7 @@ from graftbench.gateway.models import Model
 from graftbench.gateway.records import Attempt
 from graftbench.journal.files import model_key
 from graftbench.journal.history import Entry
+from graftbench.phrasing import money
 
 
 @dataclass
@@ -46,18 +47,14 @@ class Spending:
             )
         if _reached(self.total, budget):
             raise Halt(
-                f"The budget of {dollars(budget)} is spent ({dollars(self.total)} so far); "
+                f"The budget of {money(budget)} is spent ({money(self.total)} so far); "
                 "resume with a larger --budget."
             )
         if _reached(self.own, budget / shard.of):
             raise Halt(
-                f"Shard {shard} has spent its part of the budget ({dollars(self.own)} of "
-                f"{dollars(budget / shard.of)}); resume with a larger --budget."
+                f"Shard {shard} has spent its part of the budget ({money(self.own)} of "
+                f"{money(budget / shard.of)}); resume with a larger --budget."
             )
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"
 
 
 def _reached(spent: float, cap: float) -> bool:
