@@ -162,3 +162,20 @@ def test_the_manual_shows_what_the_command_prints(cli, shared):
     for name, options, printed in examples:
         result = cli("compare", shared(f"published/{Path(name).name}"), *shlex.split(options))
         assert result.out + result.err == printed
+
+
+def test_repeats_at_the_ceiling_do_not_show_a_tie(compare):
+    def flawless(repeats):
+        rows = (f"{task},{arm},1,{n}" for task in range(20) for arm in "AB" for n in range(repeats))
+        content = "\n".join(["task,arm,success,epoch", *rows])
+        return compare(content, "--pair-by", "task,epoch", "--margin", 10, "--json").json
+
+    once, often = flawless(1), flawless(10)
+    assert often["verdicts"]["non_inferiority"] == "inconclusive"
+    assert (often["low"], often["rates"][0]["low"]) == pytest.approx((once["low"], once["rates"][0]["low"]))
+
+
+def test_failing_on_both_sides_of_what_is_missing_does_not_fail_equivalence(compare):
+    rows = [f"{task},{arm},{'1' if task < 20 else ''}" for task in range(100) for arm in "AB"]
+    found = compare("\n".join(["task,arm,success", *rows]), "--margin", 10, "--json").json
+    assert found["verdicts"]["equivalence"] == "inconclusive"

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from graftbench.errors import InputError, suggest
 from graftbench.files.table import Row, Table, heading, read_table, tidy
 from graftbench.stats import verdicts
-from graftbench.stats.paired import Comparison, Pair, compare_pairs, tally
+from graftbench.stats.clusters import floor_for, floor_with_repeats, weighted_size
+from graftbench.stats.paired import Comparison, Fill, Pair, compare_pairs, tally
 from graftbench.stats.rates import Rate, estimate_rate
 from graftbench.stats.verdicts import Verdict
 
@@ -97,19 +98,19 @@ def compare_table(path: Path, question: Question) -> Answer:
                 gaps = blocked if side and side.blocked else missing
                 gaps.append(Gap(arm, dict(zip(question.pair_by, key, strict=True))))
 
-    found = compare_pairs(tally(pairs))
-    filled = (compare_pairs(tally(pairs, "against")), compare_pairs(tally(pairs, "for"))) if missing else None
-    worst, best = (_verdicts(case, question.margin) for case in filled or (found, found))
+    repeats = _repeats(question.pair_by, results)
+    found = _compare(pairs, repeats)
+    filled = (_compare(pairs, repeats, "against"), _compare(pairs, repeats, "for")) if missing else None
     return Answer(
         question=question,
         comparison=found,
-        rates=_rates(pairs),
-        verdicts={claim: verdicts.despite_missing(worst[claim], best[claim]) for claim in worst},
+        rates=_rates(pairs, found.icc_floor),
+        verdicts=_despite_missing(*(filled or (found, found)), question.margin),
         cluster_by=cluster_by,
         missing=missing,
         filled=filled,
         blocked=blocked,
-        blocked_as_failed=compare_pairs(tally(zeroed)) if blocked else None,
+        blocked_as_failed=_compare(zeroed, repeats) if blocked else None,
         warnings=_warnings(table, rows, results, question, found),
     )
 
@@ -204,6 +205,19 @@ def _without_repeats(pair_by: Sequence[str]) -> list[str]:
     return rest if len(rest) < len(pair_by) else []
 
 
+def _repeats(pair_by: Sequence[str], results: _Results) -> float:
+    """How many times, on average, a pair was run."""
+    places = [place for place, name in enumerate(pair_by) if heading(name) not in _REPEAT_COLUMNS]
+    return len(results) / len({tuple(key[place] for place in places) for key in results}) if places else 1.0
+
+
+def _compare(pairs: Sequence[Pair], repeats: float, fill: Fill | None = None) -> Comparison:
+    clusters = tally(pairs, fill)
+    size = weighted_size([counts.n for counts in clusters])
+    floor = floor_with_repeats(floor_for(len(clusters), None), size, min(repeats, size))
+    return compare_pairs(clusters, icc_floor=floor)
+
+
 def _clusters(table: Table, results: _Results, cluster_by: Sequence[str]) -> dict[_Key, _Key]:
     columns = [table.column(name) for name in cluster_by]
     names = ",".join(cluster_by)
@@ -221,12 +235,23 @@ def _clusters(table: Table, results: _Results, cluster_by: Sequence[str]) -> dic
     return found
 
 
-def _rates(pairs: Sequence[Pair]) -> tuple[Rate, Rate]:
+def _rates(pairs: Sequence[Pair], icc_floor: float) -> tuple[Rate, Rate]:
     complete = [pair for pair in pairs if None not in pair[1:]]
     # Against an arm that solves nothing, the first-only counts of a cluster are its successes.
     firsts = tally((cluster, first, False) for cluster, first, _ in complete)
     seconds = tally((cluster, second, False) for cluster, _, second in complete)
-    return estimate_rate((c.b, c.n) for c in firsts), estimate_rate((c.b, c.n) for c in seconds)
+    first_rate, second_rate = (
+        estimate_rate(((c.b, c.n) for c in side), icc_floor=icc_floor) for side in (firsts, seconds)
+    )
+    return first_rate, second_rate
+
+
+def _despite_missing(against: Comparison, favoured: Comparison, margin: float | None) -> dict[str, Verdict]:
+    worst, best = _verdicts(against, margin), _verdicts(favoured, margin)
+    claims = {claim: verdicts.despite_missing(worst[claim], best[claim]) for claim in worst}
+    if claims.get("equivalence") == "fail" and verdicts.leaves_room(against, favoured):
+        claims["equivalence"] = "inconclusive"
+    return claims
 
 
 def _verdicts(found: Comparison, margin: float | None) -> dict[str, Verdict]:

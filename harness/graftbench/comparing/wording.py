@@ -68,7 +68,7 @@ def _difference(answer: Answer) -> Iterator[str]:
     yield f"{first} minus {second}: {_points(found)}"
     yield f"Exact {'sign-flip' if found.clustered else 'McNemar'} test: {_p(found.p)}"
     if found.clustered and found.worst_case:
-        floor = f", assuming a correlation of at least {found.icc_floor:g}" if found.icc_floor else ""
+        floor = f", assuming a correlation of at least {found.icc_floor:.2g}" if found.icc_floor else ""
         yield (
             f"Clusters by {', '.join(answer.cluster_by)}: {found.clusters:,}; "
             f"design effect {found.design_effect:.2f}{floor}"

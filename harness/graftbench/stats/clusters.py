@@ -1,6 +1,6 @@
 """The design effect: how many correlated observations are worth one independent one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 FEW_CLUSTERS = 100
@@ -28,12 +28,28 @@ def inflation(size: float, correlation: float) -> float:
     return 1 + (size - 1) * correlation
 
 
+def floor_with_repeats(floor: float, size: float, repeats: float) -> float:
+    """The floor at which repeats count as perfectly correlated, in clusters of `size` that hold them.
+
+    At temperature 0 they nearly are, and a run at the ceiling could not show otherwise. The design
+    effect is then `repeats` times that of a single pass, and the interval no narrower.
+    """
+    if repeats <= 1:
+        return floor
+    return min(1.0, (repeats * inflation(size / repeats, floor) - 1) / (size - 1))
+
+
+def weighted_size(sizes: Collection[int]) -> float:
+    """The size of the cluster that the average observation is in."""
+    return sum(size * size for size in sizes) / sum(sizes) if sizes else 1.0
+
+
 def design_of(clusters: Sequence[tuple[int, int]], nonzero: int, icc_floor: float | None) -> Design:
     """`clusters` are (score, size), none empty; `nonzero` observations scored 1 or -1, and the rest 0."""
     k = len(clusters)
     n = sum(size for _, size in clusters)
     total = sum(score for score, _ in clusters)
-    worst = sum(size * size for _, size in clusters) / n
+    worst = weighted_size([size for _, size in clusters])
     floor = floor_for(k, icc_floor)
     if k == 1:
         return Design(worst, worst, worst, floor)

@@ -64,6 +64,14 @@ def despite_missing(filled_against: Verdict, filled_for: Verdict) -> Verdict:
     return filled_against if filled_against == filled_for else "inconclusive"
 
 
+def leaves_room(filled_against: Comparison, filled_for: Comparison) -> bool:
+    """Whether the missing cells could put the difference on either side of 0.
+
+    A claim of a tie can then fail under both fillings, as too low and as too high, yet pass in between.
+    """
+    return (filled_against.difference or 0) < 0 < (filled_for.difference or 0)
+
+
 def two_sided(one_sided_p: float) -> float:
     return min(1.0, 2 * one_sided_p)
 
