@@ -71,3 +71,13 @@ def test_judged_numbers_stay_apart_and_agreement_is_over_pairs_that_both_were_as
     primary, second = analysis.judges
     assert (primary.unreadable, primary.cost) == (1, 4.5)
     assert (second.agreement.raw.rate, second.agreement.kappa) == (0.8, 0.6875)
+
+
+@pytest.mark.parametrize(("marks", "verdict"), [("u" * 30, "inconclusive"), ("u" + "t" * 29, "pass")])
+def test_unreadable_verdicts_do_not_show_a_tie(marks, verdict):
+    result = verdicts(marks)
+    assert (result.verdict, "unreadable" in result.reason) == (verdict, verdict != "pass")
+
+
+def test_arms_that_no_judge_compared_say_so():
+    assert "in one run" in verdicts("").reason

@@ -34,6 +34,7 @@ def test_the_manuals_examples_are_valid_and_read_the_same_once_stored():
         ("claim: count, at_least: 43", "needs its total"),
         ("claim: count, at_least: 46/45", "is not a bound"),
         ("claim: rate, at_least: 100", "between 0 and 100"),
+        ("claim: rate, at_least: 0.9", "for 90% write"),
         ("claim: ratio", "needs at_least or at_most"),
         ("claim: superior, at_least: 5", "go with the claims"),
         ("claim: no-difference", "cannot decide"),
@@ -57,6 +58,8 @@ def test_a_claim_that_cannot_be_decided_is_refused(claim, said):
         ("tables: [{pool: models}]", 'did you mean "model"?'),
         ("tables: [{metric: input_token}]", 'did you mean "input_tokens"?'),
         ("tables: [{metric: outcome=wrnog}]", 'did you mean "wrong"?'),
+        ("tables: [{metric: rounds=one}]", "is a number"),
+        ("tables: [{at: any-step}]", 'goes with "per: task"'),
         ("tables: [{metric: judged}]", 'no "judging"'),
         ("tables: [{published: {Z: 1/2}}]", 'unknown arm "Z"'),
         ("tables: [{published: {A: 1/2}}]", "does not pick one line"),
@@ -74,6 +77,22 @@ def test_a_claim_that_cannot_be_decided_is_refused(claim, said):
 )
 def test_a_plan_that_names_what_does_not_exist_is_refused(plan, said):
     assert said in next(plan_problems(brief(plan, variants=DEPTHS), TASKS))
+
+
+@pytest.mark.parametrize(
+    ("metric", "meant"),
+    [
+        ("failure=partail", "partial"),
+        ("recal", "recall"),
+        ("failure=partial", ""),
+        ("recall_2", ""),
+        ("failure=refused", ""),
+    ],
+)
+def test_a_slip_in_a_graders_metric_is_refused_before_any_call(metric, meant):
+    source = """{"failure": "partial" if some else outcome.status, "recall": 1, f"recall_{n}": 1}"""
+    problems = plan_problems(brief(f"tables: [{{metric: {metric}}}]"), TASKS, source)
+    assert [problem.split('"')[-2] for problem in problems] == ([meant] if meant else [])
 
 
 def test_a_sound_plan_has_no_problem():

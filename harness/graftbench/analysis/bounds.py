@@ -1,10 +1,11 @@
 """Claims that bound what was observed, and make no inference: counts, values, differences and ratios."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from graftbench.analysis import words
-from graftbench.analysis.estimates import how_many, summary_of, unblocked
+from graftbench.analysis.estimates import how_many, is_unknown, summary_of, unblocked
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Unit
@@ -56,23 +57,38 @@ def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], 
 
 def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, rule: Rule) -> Finding:
     """Of one side's `stat`, or of the ratio or difference of two."""
-    if missing := sum(how_many(units, "missing") for units in sides):
-        return undecided(
-            f"{measure.metric} is unfinished or unknown for {words.counted(missing, measure.per)}"
-        )
-    values = [value for units in sides if (value := summary_of(grid, units, measure)) is not None]
+    missing = [unit for units in sides for unit in units if unit.state == "missing"]
+    steps = words.counted(len(missing), measure.per)
+    lacking = f"{measure.metric} is unfinished or unknown for {steps}" if missing else ""
+    if not all(is_unknown(grid, unit) for unit in missing):
+        return undecided(lacking)
+    values, least, most = (_summaries(grid, sides, measure, fill) for fill in (None, 0.0, math.inf))
     if len(values) < len(sides):
-        return undecided(f"there is no {words.measured(measure, numeric=True)}")
-    value, found = values[0], " against ".join(map(words.number, values))
+        return undecided(lacking or f"there is no {words.measured(measure, numeric=True)}")
+    found, low, high = " against ".join(map(words.number, values)), least[0], most[0]
     if rule.claim == "ratio":
         if not values[1]:
             return undecided(f"the other side's {measure.metric} is 0, so there is no ratio")
-        value /= values[1]
-        found += f", a ratio of {words.number(value)}"
+        found += f", a ratio of {words.number(values[0] / values[1])}"
+        low, high = low / most[1], high / least[1] if least[1] else math.inf
     elif rule.claim == "difference":
-        value -= values[1]
+        low, high = low - most[1], high - least[1]
     floor, ceiling = (None if bound is None else float(bound) for bound in (rule.at_least, rule.at_most))
-    return settled(found, _verdict(value, value, floor, ceiling))
+    verdict = _verdict(low, high, floor, ceiling)
+    found += f" (unknown for {steps})" if missing else ""
+    return settled(found, verdict, lacking if verdict == "inconclusive" else "")
+
+
+def _summaries(
+    grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, fill: float | None
+) -> list[float]:
+    """Of each side that has one, with `fill` for what is unknown. No amount spent is below 0."""
+    if fill is not None:
+        sides = [
+            [unit._replace(state="done", value=fill) if unit.state == "missing" else unit for unit in units]
+            for units in sides
+        ]
+    return [value for units in sides if (value := summary_of(grid, units, measure)) is not None]
 
 
 def _count(grid: Grid, units: Sequence[Unit], rule: Rule) -> _Count:

@@ -10,6 +10,7 @@ from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
 from graftbench.analysis.model import Amendment, Analysis, GateResult, Row
 from graftbench.analysis.summaries import summaries_of
 from graftbench.analysis.tables import contrasts_of, curves_of, tables_of, unreadable
+from graftbench.analysis.units import Sampler
 from graftbench.briefs.schema import Brief
 from graftbench.stats.verdicts import Verdict, combine
 
@@ -63,7 +64,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
         standing=evidence.standing,
         notice=NOTICES[evidence.standing],
         verdict=verdict,
-        sentence=_sentence(verdict, gates),
+        sentence=_sentence(verdict, gates, pilot=evidence.standing == "pilot"),
         gates=tuple(results),
         tables=tables_of(grid, registered=evidence.registered),
         curves=curves_of(grid),
@@ -80,7 +81,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     )
 
 
-def _sentence(verdict: Verdict | None, gates: Sequence[GateResult]) -> str:
+def _sentence(verdict: Verdict | None, gates: Sequence[GateResult], *, pilot: bool) -> str:
     if verdict is None:
         return "The brief sets no gate, so the study neither passes nor fails."
     deciding = [gate for gate in gates if gate.verdict == verdict]
@@ -88,9 +89,10 @@ def _sentence(verdict: Verdict | None, gates: Sequence[GateResult]) -> str:
     if len(deciding) == 1 and deciding[0].says:
         names += f' ("{deciding[0].says.rstrip(".")}")'
     first = f"in {deciding[0].name}, " if len(deciding) > 1 else ""
+    subject = "The part of the study that ran" if pilot else "The study"
     ours = {
-        "pass": f"The study passes {names}.",
-        "fail": f"The study fails {names}: {first}{deciding[0].reason}.",
+        "pass": f"{subject} passes {names}.",
+        "fail": f"{subject} fails {names}: {first}{deciding[0].reason}.",
         "inconclusive": f"The study is inconclusive on {names}: {first}{deciding[0].reason}.",
     }[verdict]
     original = combine(gate.original or gate.verdict for gate in gates)
@@ -111,3 +113,5 @@ def _warnings(grid: Grid, panel: Panel) -> Iterator[str]:
             "judged claim stands only where both give it the same verdict."
         )
     yield from unreadable(grid)
+    named = (*grid.brief.gates.values(), *grid.brief.hypotheses.values())
+    yield from dict.fromkeys(filter(None, (Sampler(grid, leaf).doubt for c in named for leaf in c.leaves())))

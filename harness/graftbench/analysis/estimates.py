@@ -3,13 +3,14 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
 from graftbench.briefs.claims import Measure
-from graftbench.stats.clusters import floor_for, inflation
+from graftbench.briefs.metrics import UNGRADED
+from graftbench.stats.clusters import floor_for, floor_with_repeats, weighted_size
 from graftbench.stats.paired import Comparison, Counts, Fill, compare_pairs, tally
 from graftbench.stats.rates import Rate, estimate_rate
 
@@ -22,20 +23,13 @@ class Shape(NamedTuple):
     """Observations in a task, weighted by size, not counting repeats."""
     repeats: float
     icc_floor: float
-    """The registered floor, raised so that repeats of a step count as perfectly correlated.
-
-    At temperature 0 they nearly are, and a run at the ceiling could not show otherwise. The design
-    effect is then `repeats` times that of a single pass, and the interval no narrower.
-    """
+    """The registered floor, raised so that repeats of a step count as perfectly correlated."""
 
 
 def shape_of(grid: Grid, units: Sequence[Unit], measure: Measure) -> Shape:
     sizes = Counter(unit.task for unit in units)
-    floor = floor_for(len(sizes), measure.icc_floor)
-    size = sum(n * n for n in sizes.values()) / len(units) if units else 1.0
-    repeats = grid.repeats(unit.rows[0] for unit in units)
-    if repeats > 1:
-        floor = min(1.0, (repeats * inflation(size / repeats, floor) - 1) / (size - 1))
+    size, repeats = weighted_size(sizes.values()), grid.repeats(unit.rows[0] for unit in units)
+    floor = floor_with_repeats(floor_for(len(sizes), measure.icc_floor), size, repeats)
     return Shape(len(sizes), size / repeats, repeats, floor)
 
 
@@ -86,6 +80,15 @@ def summary_of(grid: Grid, units: Sequence[Unit], measure: Measure) -> float | N
     elif measure.stat == "per-solved":
         divisor = sum(all(grid.rows[row]["success"] for row in unit.rows) for unit in done)
     return math.fsum(values) / divisor if divisor else None
+
+
+def is_unknown(grid: Grid, unit: Unit) -> bool:
+    """Finished, but the server did not say what it spent, as after a context overflow."""
+    return unit.state == "missing" and not any(grid.rows[row]["outcome"] in UNGRADED for row in unit.rows)
+
+
+def task_noun(grid: Grid, rows: Iterable[int]) -> str:
+    return "editing session" if any(grid.rows[row]["step"] > 1 for row in rows) else "task"
 
 
 def how_many(units: Sequence[Unit], state: str) -> int:

@@ -15,6 +15,11 @@ class Finding:
     p: tuple[float, float, float] | None = None
     """Of a test: as observed, then with what is missing filled in against the first side, then for it."""
 
+    @property
+    def alone(self) -> Verdict:
+        """The verdict outside any family."""
+        return self.decide((None, None, None))[0]
+
 
 def settled(found: str, verdict: Verdict, reason: str = "") -> Finding:
     return Finding(found, lambda _: (verdict, reason))

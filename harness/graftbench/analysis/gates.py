@@ -35,7 +35,7 @@ class _Trial:
             verdict=verdict,
             found=self.ours.found,
             reason=reason,
-            original=self.original.decide((None, None, None))[0] if self.original else None,
+            original=self.original.alone if self.original else None,
             p=self.ours.p[0] if self.ours.p else None,
             adjusted_p=self.adjusted[0],
             rows=self.selection.rows,
@@ -113,12 +113,19 @@ def _judged(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) ->
         _paired(sampler, panel.pairs(sampler, selection, judge.role).pairs, rule)
         for judge in (panel.judges[0], *panel.dissenters)
     )
+    readable = panel.pairs(sampler, selection, panel.judges[0].role, unreadable="missing").pairs
+    # The original's rule takes an unreadable verdict for a tie.
+    strict = _paired(sampler, readable, rule) if rule.claim in PAIRED_CLAIMS else primary
 
     def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
         verdict, reason = primary.decide(adjusted)
-        if reason or all(other.decide((None, None, None))[0] == verdict for other in others):
+        if verdict == "inconclusive":
             return verdict, reason
-        return "inconclusive", "the judges seldom agree, and give this claim different verdicts"
+        if strict.alone != primary.alone:
+            return "inconclusive", "the judge's unreadable verdicts, shown as ties, could change the verdict"
+        if any(other.alone != verdict for other in others):
+            return "inconclusive", "the judges seldom agree, and give this claim different verdicts"
+        return verdict, reason
 
     return Finding(primary.found, decide, primary.p)
 
@@ -132,12 +139,17 @@ def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
     counts = any(map(share_of, (rule.at_least, rule.at_most)))
     if sampler.kind == "number" and (counts or rule.claim not in ("value", "ratio", "difference")):
         return f'"{measure.metric}" is a number, and this claim needs a yes-or-no metric'
+    bars = [abs(bar) for bar in (rule.at_least, rule.at_most) if isinstance(bar, float)]
+    share = rule.claim == "value" and sampler.kind == "yes-or-no" and measure.stat in ("mean", "median")
+    if share and max(bars) > 1 and not sampler.problem:
+        return f'the {measure.stat} of "{measure.metric}" is a share of 1, so its bar cannot be {max(bars):g}'
     return sampler.problem
 
 
 def _absent(grid: Grid, selection: Selection) -> list[str]:
     columns = (column for strand in selection.strands for column in (strand.column, strand.other) if column)
-    return list(dict.fromkeys(column.condition.label for column in columns if not grid.rows_of(column)))
+    absent = (column for column in columns if not grid.rows_of(column))
+    return list(dict.fromkeys(c.condition.label if c.model in grid.models else c.model for c in absent))
 
 
 def _adjust(leaves: Sequence[Claim], trials: Sequence[Sequence[_Trial]]) -> None:

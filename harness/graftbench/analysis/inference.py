@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from graftbench.analysis import words
-from graftbench.analysis.estimates import counts_of, difference_of, how_many, rate_of, scored, shape_of
+from graftbench.analysis.estimates import (
+    counts_of,
+    difference_of,
+    how_many,
+    rate_of,
+    scored,
+    shape_of,
+    task_noun,
+)
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
@@ -23,7 +31,7 @@ _HOLM = "it would pass alone, but not after Holm's adjustment for its family"
 def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
     shown = difference_of(grid, pairs, measure)
     if not shown.n:
-        return undecided(_no_pairs(pairs))
+        return undecided(no_pairs(pairs, measure))
     missing = len(scored(pairs, "for")) - shown.n
     if rule.claim == "inferior":
         pairs = [Pair(second, first) for first, second in pairs]
@@ -42,7 +50,14 @@ def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule)
             return verdict, _HOLM
         if rule.claim in ("superior", "inferior"):
             return verdict, _no_gap_shown(found)
-        too_few = _too_few(grid, [pair.first for pair in scored(pairs)], measure, margin, "tie")
+        too_few = _too_few(
+            grid,
+            [pair.first for pair in scored(pairs)],
+            measure,
+            margin,
+            "tie",
+            in_family=adjusted[0] is not None,
+        )
         return verdict, too_few or f"the interval reaches both sides of the {rule.margin:g}-point margin"
 
     return Finding(_figures(shown, measure), decide, (_p(rule, found), _p(rule, low), _p(rule, high)))
@@ -51,7 +66,7 @@ def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule)
 def original_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
     """An earlier study's rule: every pair is taken as independent, and there is no third verdict."""
     if not scored(pairs):
-        return undecided(_no_pairs(pairs))
+        return undecided(no_pairs(pairs, measure))
     low, high = (
         compare_totals(Counts(*map(sum, zip(*counts_of(pairs, fill), strict=True))), alpha=grid.brief.alpha)
         for fill in _FILLS
@@ -86,7 +101,9 @@ def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -
         if judge(found, None) == "pass":
             return verdict, _HOLM
         done = [unit for unit in units if unit.state == "done"]
-        too_few = _too_few(grid, done, measure, 1 - bar if above else bar, "run")
+        too_few = _too_few(
+            grid, done, measure, 1 - bar if above else bar, "run", in_family=adjusted[0] is not None
+        )
         return verdict, too_few or f"the interval reaches both sides of {words.percent(bar)}%"
 
     figures = f"{found.successes}/{found.n} = {words.percent(found.rate)}% ({words.rate_interval(found)})"
@@ -125,8 +142,7 @@ def _original(rule: Rule, measure: Measure, found: Comparison) -> Verdict:
 def _despite_missing(
     against: Verdict, favoured: Verdict, low: Comparison, high: Comparison, *, two_sided: bool
 ) -> Verdict:
-    # Failing once as too low and once as too high leaves room for a pass in between.
-    if two_sided and against == "fail" and (low.difference or 0) < 0 < (high.difference or 0):
+    if two_sided and against == "fail" and verdicts.leaves_room(low, high):
         return "inconclusive"
     return verdicts.despite_missing(against, favoured)
 
@@ -141,10 +157,12 @@ def _figures(found: Comparison, measure: Measure) -> str:
     )
 
 
-def _no_pairs(pairs: Sequence[Pair]) -> str:
-    return (
-        "no pair was finished and scored on both sides" if pairs else "the two sides have no step in common"
-    )
+def no_pairs(pairs: Sequence[Pair], measure: Measure) -> str:
+    if pairs:
+        return "no pair was finished and scored on both sides"
+    if measure.metric == JUDGED:
+        return "no judge compared the two sides, which must be in one run"
+    return "the two sides have no step in common"
 
 
 def _hangs_on(missing: int, noun: str) -> str:
@@ -159,7 +177,9 @@ def _no_gap_shown(found: Comparison) -> str:
     return f"the sides differ on {tasks}, and p cannot reach {found.alpha:g} with fewer than {least}"
 
 
-def _too_few(grid: Grid, units: Sequence[Unit], measure: Measure, room: float, flawless: str) -> str:
+def _too_few(
+    grid: Grid, units: Sequence[Unit], measure: Measure, room: float, flawless: str, *, in_family: bool
+) -> str:
     """Says so if not even a flawless result on these tasks would fit in the room that the claim leaves."""
     shape, alpha = shape_of(grid, units, measure), grid.brief.alpha
     worth = len(units) / inflation(shape.size * shape.repeats, shape.icc_floor)
@@ -167,10 +187,10 @@ def _too_few(grid: Grid, units: Sequence[Unit], measure: Measure, room: float, f
     if reach < room:
         return ""
     needed = max(least_flawless(room, shape.size, measure.icc_floor, alpha), shape.tasks + 1)
-    sessions = any(grid.rows[unit.rows[-1]]["step"] > 1 for unit in units)
-    tasks = words.counted(shape.tasks, "editing session" if sessions else "task")
+    tasks = words.counted(shape.tasks, task_noun(grid, (unit.rows[-1] for unit in units)))
+    holm = " before Holm's adjustment" if in_family else ""
     sign = "±" if flawless == "tie" else ""
     return (
         f"{tasks} leave{'s' if shape.tasks == 1 else ''} {sign}{words.percent(reach)} points open even for a "
-        f"flawless {flawless}, and the claim allows {100 * room:.3g}; {needed} could show it"
+        f"flawless {flawless}, and the claim allows {100 * room:.3g}; {needed} could show it{holm}"
     )

@@ -30,7 +30,11 @@ class Panel:
         shares = ((judge, judge.agreement.raw.rate) for judge in self.judges if judge.agreement)
         return [j for j, share in shares if j.calibrated and share is not None and share < LEAST_AGREEMENT]
 
-    def pairs(self, sampler: Sampler, selection: Selection, role: str) -> Pairing:
+    def pairs(
+        self, sampler: Sampler, selection: Selection, role: str, *, unreadable: State = "done"
+    ) -> Pairing:
+        """An unreadable verdict that counts as done is a tie."""
+        states = _STATES | {"unreadable": unreadable}
         pairs, unpaired = [], 0
         for first, second in sampler.matched(selection):
             row = self._grid.rows[first[0]]
@@ -38,7 +42,7 @@ class Panel:
             if not second or verdict is None:
                 unpaired += 1
                 continue
-            state = _STATES.get(verdict, "done")
+            state = states.get(verdict, "done")
             won, lost = (verdict == "win", verdict == "loss") if state == "done" else (None, None)
             pairs.append(Pair(Unit(row["task"], state, won, first), Unit(row["task"], state, lost, second)))
         return Pairing(pairs, unpaired)

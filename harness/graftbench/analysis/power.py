@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graftbench.analysis import words
-from graftbench.analysis.estimates import Shape, shape_of
+from graftbench.analysis.estimates import Shape, shape_of, task_noun
 from graftbench.analysis.gates import claimed
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import Row, Unit
@@ -57,7 +57,7 @@ def gate_power(brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()
         shape = shape_of(grid, _units(Sampler(grid, claim), selection), claim)
         shape = shape._replace(size=shape.size * (models if "model" in claim.pool else 1))
         alpha = brief.alpha / (family[claim.family] if claim.family else 1)
-        noun = "editing session" if any(grid.rows[row]["step"] > 1 for row in selection.rows) else "task"
+        noun = task_noun(grid, selection.rows)
         found.append(_power(name, claim, selection.group.name, shape, alpha, noun))
     return found
 

@@ -29,8 +29,8 @@ def published_for(
 
 
 def is_model(name: str, published: str) -> bool:
-    """A gateway's prefix does not make it another model."""
-    return f"/{name}".endswith(f"/{published}")
+    """Neither a route's prefix nor its spelling of a version makes it another model."""
+    return name.rpartition("/")[2].replace(".", "-") == published.rpartition("/")[2].replace(".", "-")
 
 
 def _names_each(group: Group, values: Iterable[str]) -> bool:

@@ -1,13 +1,22 @@
 """Tables and paired comparisons: those that the brief registers, and exploratory ones where it is silent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from graftbench.analysis import words
-from graftbench.analysis.estimates import difference_of, how_many, rate_of, scored, summary_of, unblocked
+from graftbench.analysis.estimates import (
+    difference_of,
+    how_many,
+    is_unknown,
+    rate_of,
+    scored,
+    summary_of,
+    unblocked,
+)
 from graftbench.analysis.grid import Grid, Selection
+from graftbench.analysis.inference import no_pairs
 from graftbench.analysis.judges import Panel
-from graftbench.analysis.model import Contrast, Line, Pair, Table
+from graftbench.analysis.model import Contrast, Line, Pair, Table, Unit
 from graftbench.analysis.published import published_for
 from graftbench.analysis.units import Sampler
 from graftbench.briefs import claims
@@ -64,8 +73,26 @@ def unreadable(grid: Grid) -> Iterator[str]:
             problem = "no step is in its slice"
         elif table.against and sampler.kind == "number":
             problem = "a paired comparison needs a yes-or-no metric"
+        elif not problem and table.metric != JUDGED:
+            problem = _nothing_to_count(sampler, selections)
         if problem:
             yield f'"{table.title or words.measured(table)}" is empty: {problem}.'
+
+
+def _nothing_to_count(sampler: Sampler, selections: Sequence[Selection]) -> str:
+    if not any(sampler.units(selection.rows) for selection in selections):
+        return "no step in its slice has the metric"
+    # An arm that was left out of the run is no surprise.
+    ran = [
+        s for s in selections if s.rows and all(t.other and sampler.grid.rows_of(t.other) for t in s.strands)
+    ]
+    return no_pairs((), sampler.measure) if ran and not any(sampler.pairs(s).pairs for s in ran) else ""
+
+
+def _value(grid: Grid, units: Sequence[Unit], table: claims.Table) -> float | None:
+    # Without a price, the only steps whose cost is known are those that were not billed.
+    unpriced = table.metric == "cost" and any(is_unknown(grid, unit) for unit in units)
+    return None if unpriced else summary_of(grid, units, table)
 
 
 def _table(grid: Grid, table: claims.Table, registered: bool) -> Table:
@@ -77,7 +104,7 @@ def _table(grid: Grid, table: claims.Table, registered: bool) -> Table:
                 Line(
                     group=selection.group,
                     rate=None if numeric else rate_of(grid, units, table),
-                    value=summary_of(grid, units, table) if numeric else None,
+                    value=_value(grid, units, table) if numeric else None,
                     n=how_many(units, "done"),
                     blocked=how_many(units, "blocked"),
                     missing=how_many(units, "missing"),

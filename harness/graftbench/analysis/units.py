@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from graftbench.analysis.grid import Grid, Selection, Strand
 from graftbench.analysis.model import Pair, Row, State, Unit
 from graftbench.briefs.claims import JUDGED, Measure
-from graftbench.briefs.metrics import CATEGORIES, NUMBERS, UNGRADED, YES_OR_NO
+from graftbench.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
 from graftbench.briefs.sides import other_side
 from graftbench.errors import suggest
 from graftbench.slices import label
@@ -18,6 +18,7 @@ Reading: TypeAlias = tuple[State, bool | float | None] | None
 Chunk: TypeAlias = tuple[int, ...]
 """The rows of one unit."""
 
+_VALUES_SHOWN = 10
 _MISSING: Reading = ("missing", None)
 _UNSCORED: dict[str, Reading] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
 
@@ -35,7 +36,7 @@ class Sampler:
         self.grid, self.measure = grid, measure
         self.against = other_side(grid.brief, measure) or {}
         self._name, self._equals, self._wanted = measure.metric.partition("=")
-        self._built_in = self._name in (*YES_OR_NO, *NUMBERS, *CATEGORIES, JUDGED)
+        self._built_in = self._name in BUILT_IN
         self._graded = None if self._built_in else grid.grader_metrics.get(self._name)
 
     @property
@@ -55,7 +56,24 @@ class Sampler:
             return f'no step has the metric "{name}"{hint}'
         if str in self._graded.types and not self._equals:
             return f'the metric "{name}" is text, so it needs a value to count, as in "{name}=VALUE"'
+        types, wanted = self._graded.types, self._wanted
+        if self._equals and types and str not in types:
+            possible = wanted in ("true", "false") if types == {bool} else is_number(wanted)
+            return "" if possible else f'the metric "{name}" is never "{wanted}"'
         return ""
+
+    @property
+    def doubt(self) -> str:
+        """A grader's text that no step had may be misspelt, and would then meet any upper bound."""
+        if not (self._equals and self._graded and str in self._graded.types):
+            return ""
+        found = {label(value) for row in self.grid.rows if (value := row["metrics"].get(self._name))}
+        if self._wanted in found:
+            return ""
+        return (
+            f'No step has "{self.measure.metric}"; check its spelling against the grader. '
+            f"The values found are {', '.join(sorted(found)[:_VALUES_SHOWN])}."
+        )
 
     def units(self, rows: Iterable[int]) -> list[Unit]:
         return [unit for chunk in self._chunks(rows) if (unit := self._unit(chunk))]
@@ -71,7 +89,7 @@ class Sampler:
 
     def sides(self, selection: Selection) -> tuple[list[Unit], list[Unit]]:
         """Both sides' units: of the same steps if the sides differ only in their condition."""
-        if all(self.against.keys() <= strand.column.labels.keys() for strand in selection.strands):
+        if all(map(self._same_steps, selection.strands)):
             pairs = self.pairs(selection).pairs
             return [pair.first for pair in pairs], [pair.second for pair in pairs]
         others = (row for strand in selection.strands for row in self._other_rows(strand, selection))
@@ -80,10 +98,15 @@ class Sampler:
     def matched(self, selection: Selection) -> Iterator[tuple[Chunk, Chunk]]:
         """The rows of each unit of the first side, and its partner's, if it has one."""
         for strand in selection.strands:
-            if self.against.keys() <= {"arm", "model"}:
+            if self._same_steps(strand):
                 yield from self._by_step(strand)
             else:
                 yield from self._in_order(strand, selection)
+
+    def _same_steps(self, strand: Strand) -> bool:
+        """Whether a step's number means the same on both sides. Skipping steps renumbers the rest."""
+        own, other = strand.column, strand.other or strand.column
+        return self.against.keys() <= own.labels.keys() and own.condition.arm.skip == other.condition.arm.skip
 
     def _by_step(self, strand: Strand) -> Iterator[tuple[Chunk, Chunk]]:
         rows = self.grid.rows
@@ -93,7 +116,7 @@ class Sampler:
             yield chunk, tuple(others[p] for p in places) if all(p in others for p in places) else ()
 
     def _in_order(self, strand: Strand, selection: Selection) -> Iterator[tuple[Chunk, Chunk]]:
-        """Variants and parts of a task number their steps differently, so the kth meets the kth."""
+        """Parts of a task, and arms that skip, number their steps differently, so the kth meets the kth."""
         others = self._by_task(self._other_rows(strand, selection))
         for task, own in self._by_task(strand.rows).items():
             firsts, seconds = list(self._chunks(own)), list(self._chunks(others.get(task, ())))
@@ -134,7 +157,8 @@ class Sampler:
         if _MISSING in readings:
             return Unit(task, "missing", None, chunk)
         values: Sequence[float] = [value or 0 for _, value in readings]
-        return Unit(task, "done", sum(values) if self.kind == "number" else all(values), chunk)
+        holds = any if self.measure.at == "any-step" else all
+        return Unit(task, "done", sum(values) if self.kind == "number" else holds(values), chunk)
 
     def _read(self, row: Row) -> Reading:
         if not self._built_in:
@@ -155,8 +179,10 @@ class Sampler:
 
     def _read_graded(self, row: Row) -> Reading:
         metric, section = self._graded, row["section"]
-        if metric is None or section not in metric.sections:
+        if metric is None:
             return None
+        if section not in metric.sections:  # It may only be that nothing there has been graded yet.
+            return _MISSING if row["outcome"] in UNGRADED else None
         if section not in metric.stepwise and not self.grid.is_last(row):
             return None
         value = row["metrics"].get(self._name)

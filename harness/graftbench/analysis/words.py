@@ -60,7 +60,7 @@ def sentence(clause: str) -> str:
 
 def measured(measure: Measure, *, numeric: bool = False) -> str:
     """Such as `success, kind=anaphora` or `median input_tokens by task`."""
-    metric = "judged" if measure.metric == JUDGED else measure.metric
+    metric = measure.metric
     if numeric:
         metric = _STATS[measure.stat].format(metric)
         if measure.stat == "per-solved":
@@ -68,7 +68,8 @@ def measured(measure: Measure, *, numeric: bool = False) -> str:
         elif measure.per == "task" or measure.metric in NUMBERS:  # A grader's may be of the whole task.
             metric += f" per {measure.per}"
     elif measure.per == "task":
-        metric += " per task"
+        plain = measure.metric in ("success", JUDGED) and measure.at == "every-step"
+        metric += " per task" if plain else f" at {measure.at.replace('-', ' ')} of a task"
     terms = [metric, *([describe(measure.where)] if measure.where else [])]
     terms += [f"by {' and '.join(measure.by)}"] if measure.by else []
     terms += [f"pooled over {' and '.join(measure.pool)}"] if measure.pool else []

@@ -95,7 +95,9 @@ class Measure(Strict):
     where: Slice = Field(default_factory=dict)
     """The steps that count. A pair counts if its first side does."""
     per: Literal["step", "task"] = "step"
-    """By task, a yes-or-no metric must hold at every step in the slice, and numbers are added up."""
+    """By task, numbers are added up over its steps in the slice, and a yes-or-no metric follows `at`."""
+    at: Literal["every-step", "any-step"] = "every-step"
+    """By task, where a yes-or-no metric must hold. Count bad events at any step."""
     stat: Stat = "mean"
     """How a numeric metric is summed up."""
     by: Names = ()
@@ -143,6 +145,9 @@ class Rule(Strict):
                     claim == "count" and (len(shares) < len(bounds) or any(s.part < 0 for s in shares))
                 ),
                 f'a bound on a "{claim}" is a plain number': claim in ("value", "ratio") and bool(shares),
+                "a rate is in percent, so this bar would pass almost anything; for 90% write at_least: 90": (
+                    claim == "rate" and isinstance(self.at_least, float) and self.at_least <= 1
+                ),
                 "a rate has one bound, in percent and between 0 and 100, such as at_least: 90": (
                     claim == "rate" and (len(bounds) > 1 or not all(0 < proportion(b) < 1 for b in bounds))
                 ),

@@ -75,7 +75,7 @@ def load_study(
     graders = _graders(lab, brief, document)
     tasks = _tasks(workshop, brief, document, size, corpus or {})
     # A file of someone else's tasks need not carry every tag that the brief names.
-    _check_plan(brief, None if corpus else tasks, document)
+    _check_plan(brief, None if corpus else tasks, graders, document)
     if not corpus:
         check_tags(brief, tasks, document)
 
@@ -122,8 +122,14 @@ def _tasks(
     return tasks
 
 
-def _check_plan(brief: Brief, tasks: Mapping[str, tuple[Task, ...]] | None, document: Document) -> None:
-    for sentence in plan_problems(brief, tasks):
+def _check_plan(
+    brief: Brief,
+    tasks: Mapping[str, tuple[Task, ...]] | None,
+    graders: Mapping[str, Grader],
+    document: Document,
+) -> None:
+    source = "\n".join(text for grader in graders.values() for text in grader.code.sources.values())
+    for sentence in plan_problems(brief, tasks, source):
         place = document.at("gates")
         if about := _CLAIM.match(sentence):
             key = "hypotheses" if about[3] == "hypothesis" else f"{about[1] or about[3]}s"

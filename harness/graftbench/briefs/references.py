@@ -5,19 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from graftbench.briefs.claims import BOUND_CLAIMS, JUDGED, ONE_ARM_CLAIMS, Claim, Measure, Table
-from graftbench.briefs.metrics import CATEGORIES, NUMBERS, RUNNING_TAGS, YES_OR_NO
+from graftbench.briefs.metrics import BUILT_IN, CATEGORIES, NUMBERS, RUNNING_TAGS, is_number, meant
 from graftbench.briefs.schema import Brief, variant_tags
 from graftbench.briefs.sides import first_sides, labels_of, other_side, partners
 from graftbench.errors import suggest
 from graftbench.slices import describe, matches
 from graftbench.tasks import Task
 
-_BUILT_IN = (*YES_OR_NO, *NUMBERS, *CATEGORIES, JUDGED)
 
+def plan_problems(
+    brief: Brief, tasks: Mapping[str, Sequence[Task]] | None = None, graders: str = ""
+) -> Iterator[str]:
+    """A sentence for each fault. Without `tasks` (by section), tags are taken on trust.
 
-def plan_problems(brief: Brief, tasks: Mapping[str, Sequence[Task]] | None = None) -> Iterator[str]:
-    """A sentence for each fault. Without `tasks` (by section), tags are taken on trust."""
-    checker = _Checker(brief, tasks)
+    `graders` is their source, which the names and values of their metrics are checked against.
+    """
+    checker = _Checker(brief, tasks, graders)
     for name in brief.gates.keys() & brief.hypotheses.keys():
         yield f'"{name}" names both a gate and a hypothesis; rename one.'
     for noun, tables in (("table", brief.tables), ("comparison", brief.comparisons)):
@@ -29,7 +32,8 @@ def plan_problems(brief: Brief, tasks: Mapping[str, Sequence[Task]] | None = Non
 
 
 class _Checker:
-    def __init__(self, brief: Brief, tasks: Mapping[str, Sequence[Task]] | None) -> None:
+    def __init__(self, brief: Brief, tasks: Mapping[str, Sequence[Task]] | None, graders: str) -> None:
+        self.graders = graders
         self.brief, self.conditions, self.knows_tags = brief, brief.conditions(), tasks is not None
         self.values: dict[str, dict[str, None]] = defaultdict(dict)
         """Each key that a slice can have, and its values in order."""
@@ -76,10 +80,17 @@ class _Checker:
 
     def _metric(self, measure: Measure) -> Iterator[str]:
         name, equals, value = measure.metric.partition("=")
-        if name not in _BUILT_IN:
-            # Any other name may be a grader's, which only its grades can show.
-            for near in difflib.get_close_matches(name.lower(), _BUILT_IN, n=1, cutoff=0.85):
+        if measure.at == "any-step" and (measure.per != "task" or (name in NUMBERS and not equals)):
+            yield 'has "at", which goes with "per: task" and a yes-or-no metric.'
+        if name not in BUILT_IN:
+            # Any other name may be a grader's, which only its grades can show for certain.
+            built_in = difflib.get_close_matches(name.lower(), BUILT_IN, n=1, cutoff=0.85)
+            if near := next(iter(built_in), None) or meant(name, self.graders):
                 yield f'has an unknown metric "{name}"; did you mean "{near}"?'
+            elif equals and (near := meant(value, self.graders)):
+                yield f'counts "{measure.metric}", which the grader never gives; did you mean "{near}"?'
+        elif name in NUMBERS and equals and not is_number(value):
+            yield f'counts "{measure.metric}", but {name} is a number; write one plainly, as in "{name}=2".'
         elif name in CATEGORIES and value not in CATEGORIES[name]:
             yield f'needs a value of {name} to count, as "{name}=VALUE"; {suggest(value, CATEGORIES[name])}'
         elif equals and name not in (*CATEGORIES, *NUMBERS):
