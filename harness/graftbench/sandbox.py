@@ -1,7 +1,8 @@
 """Jinja with a budget. Its own sandbox keeps a template from reaching Python, but not from running for ever.
 
 So the language is cut down to what prompts need, and whatever can repeat or grow is charged for: each turn
-of a loop, each value that an expression builds, and the output. What can grow in one leap is charged first.
+of a loop, each value that an expression builds or goes through, and the output. What can grow in one leap is
+charged first.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes, pass_context
 from jinja2.filters import do_indent
-from jinja2.runtime import Context
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
 from jinja2.visitor import NodeTransformer
 
@@ -23,10 +24,13 @@ _BUDGET = "the budget"  # With a space, so that no template can name it.
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _CALLS = {"items", "keys", "values", "get", "to_data", "startswith", "endswith", "cycle", "safe_range"}
 _TESTS = ("defined", "undefined", "none", "string", "number", "mapping", "eq", "equalto", "ne", "in")
-_FILTERS = (
-    *("capitalize", "default", "dictsort", "first", "items", "last", "length", "list", "lower", "reject"),
-    *("rejectattr", "reverse", "select", "selectattr", "sort", "string", "title", "trim", "unique", "upper"),
+_FILTERS = ("capitalize", "default", "first", "last", "length", "lower", "string", "title", "upper")
+_LIST_FILTERS = (
+    *("dictsort", "items", "list", "reject", "rejectattr"),
+    *("reverse", "select", "selectattr", "sort", "unique"),
 )
+_SHORT = 100
+"""Comparing with a constant of this length takes no time, whatever the other side is."""
 
 
 class Refused(Exception):
@@ -61,11 +65,18 @@ class _Budget:
             item = pending.pop()
             if isinstance(item, dict):
                 item = [*item, *item.values()]
-            if isinstance(item, list | tuple):
+            if isinstance(item, list | tuple | range):
                 self.spend(steps=len(item) * times)
-                pending += item
+                pending += () if isinstance(item, range) else item
             elif not isinstance(item, Undefined):
-                self.spend(characters=len(str(item)) * times)
+                self.spend(characters=len(str(_printable(item))) * times)
+
+
+def _printable(value: object) -> object:
+    # A method prints as its address in memory, so the request would differ each time and no run could resume.
+    if callable(value) and not isinstance(value, Undefined | LoopContext):
+        raise Refused("this is a method, and not a value; add () to it, or use a filter")
+    return value
 
 
 def _budget(context: Context) -> _Budget:
@@ -86,17 +97,34 @@ def _counted(context: Context, items: Iterable[object], steps: int) -> Iterator[
         yield item
 
 
-@pass_context
-def _join(context: Context, items: Iterable[object], separator: str = "") -> str:
-    texts = [str(item) for item in items]
-    _budget(context).spend(len(texts), len(texts) * len(separator))
-    return separator.join(texts)
+def _item_by_item(apply: Callable[..., Any]) -> Callable[..., object]:
+    """A filter that goes through its input, text included, and may hold each item against its arguments."""
+
+    @pass_context
+    def metered(context: Context, items: Any, /, *arguments: object, **named: object) -> object:
+        count = 0 if isinstance(items, Undefined) else len(items)
+        _budget(context).spend(count)
+        _budget(context).weigh([*arguments, *named.values()], count)
+        result = context.call(apply, items, *arguments, **named)
+        return list(result) if isinstance(result, Iterator) else result
+
+    return metered
+
+
+def _join(items: Iterable[object], separator: str = "") -> str:
+    return separator.join(map(str, items))
 
 
 @pass_context
 def _replace(context: Context, text: str, old: str, new: str) -> str:
     _budget(context).spend(characters=text.count(old) * len(new))
     return text.replace(old, new)
+
+
+@pass_context
+def _trim(context: Context, text: object, chars: str | None = None) -> str:
+    _budget(context).spend(characters=len(str(text)) * len(chars or ""))
+    return str(text).strip(chars)
 
 
 @pass_context
@@ -111,12 +139,16 @@ def _json(value: object) -> str:
 
 
 class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"+", "*", "%", "**"})
+    intercepted_binops = frozenset({"+", "-", "*", "%", "**"})
 
     def is_safe_callable(self, obj: Callable[..., Any]) -> bool:
         if getattr(obj, "__name__", "") in _CALLS or isinstance(obj, Undefined):
             return True
         raise Refused("a prompt cannot call this; use a filter, such as upper or replace")
+
+    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+        _budget(context).weigh(arguments)
+        return super().call(context, function, *arguments, **named)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if isinstance(left, int | float) and isinstance(right, int | float):
@@ -132,11 +164,20 @@ class _Environment(ImmutableSandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
 
-_JINJA = _Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, optimized=False)
+_JINJA = _Environment(
+    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, optimized=False, finalize=_printable
+)
 _JINJA.globals = {"range": safe_range}
 _JINJA.tests = {name: _JINJA.tests[name] for name in _TESTS}
-_JINJA.filters = {name: _JINJA.filters[name] for name in _FILTERS}
-_JINJA.filters |= {"indent": _indent, "join": _join, "json": _json, "replace": _replace}
+_JINJA.filters = {
+    **{name: _JINJA.filters[name] for name in _FILTERS},
+    **{name: _item_by_item(_JINJA.filters[name]) for name in _LIST_FILTERS},
+    "indent": _indent,
+    "join": _item_by_item(_join),
+    "json": _json,
+    "replace": _replace,
+    "trim": _trim,
+}
 _OFFERED = sorted(_JINJA.filters)
 _JINJA.filters |= {"_weighed": _weighed, "_counted": _counted}
 
@@ -155,13 +196,32 @@ class _Meter(NodeTransformer):
         if isinstance(node, nodes.For):
             size = nodes.Const(sum(1 for _ in node.find_all(nodes.Node)))
             node.iter = _through("_counted", node.iter, size)
-        elif isinstance(node, nodes.Operand) and node.op in ("in", "notin"):
-            node.expr = _through("_weighed", node.expr)
-        elif isinstance(node, nodes.Concat):
-            node.nodes = [_through("_weighed", part) for part in node.nodes]
-        elif isinstance(node, nodes.Filter | nodes.List | nodes.Dict | nodes.Tuple) and _is_read(node):
-            return _through("_weighed", node)
-        return node
+        elif _goes_through_its_parts(node):
+            _Inputs().generic_visit(node)
+        builds = nodes.Filter | nodes.Call | nodes.List | nodes.Dict | nodes.Tuple
+        return _through("_weighed", node) if isinstance(node, builds) and _is_read(node) else node
+
+
+class _Inputs(NodeTransformer):
+    """Charges for the values that one expression is given."""
+
+    def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        if isinstance(node, nodes.Helper | nodes.Slice):  # Such as `in x`, `key=x` and `x:y`.
+            return self.generic_visit(node)
+        weighed = isinstance(node, nodes.Filter) and node.name == "_weighed"
+        return node if weighed or _is_short(node) else _through("_weighed", node)
+
+
+def _goes_through_its_parts(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Compare):
+        return not all(other.op in ("eq", "ne") and _is_short(other.expr) for other in node.ops)
+    if isinstance(node, nodes.Getitem):
+        return not _is_short(node.arg)
+    return isinstance(node, nodes.Filter | nodes.Test | nodes.Concat)
+
+
+def _is_short(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Const) and len(str(node.value)) <= _SHORT
 
 
 def _is_read(node: nodes.Expr) -> bool:

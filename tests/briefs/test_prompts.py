@@ -19,6 +19,8 @@ def render(source):
         ("{% set rule = '-' * 3 %}{{ rule }}{{ names | join(', ') | replace('a', 'c') }}", "---c, b"),
         ("{{ names | json }} {{ 'a' in names }} {{ other | default('none') }}", '["a","b"] True none'),
         ("{{ 'a\nb' | indent(2) }}{% for n in range(2) %}{{ n }}{% endfor %}", "a\n  b01"),
+        ("{{ names | reverse }} {{ names | select('ne', 'a') }} {{ names[1:] }}", "['b', 'a'] ['b'] ['b']"),
+        ("{{ {'b': 1, 'a': 2} | dictsort(by='value') | first | first }} {{ 'ab' | reverse }}", "b ba"),
         ("{% raw %}{{ as it is }}{% endraw %}", "{{ as it is }}"),
     ],
 )
@@ -41,8 +43,23 @@ def test_what_prompts_need_works(source, text):
         "{{ shown | replace('x', shown) }}",
         "{{ shown | join(shown) }}",
         "{{ 'a' | indent(999999999999) }}",
+        "{% set a = range(9999) | list %}{{ a | select('in', a) | length }}",
+        "{% set a = range(9999) %}{% for n in a %}{{ 'x' in a }}{% endfor %}",
+        "{% set a = range(9999) %}{% for n in a %}{{ a | select('none') | length }}{% endfor %}",
+        "{{ shown | trim(shown) }}",
+        "{{ (shown * 99) | sort | length }}",
+        *(
+            f"{{% for n in range(9999) %}}{{% if {reading} %}}{{% endif %}}{{% endfor %}}"
+            for reading in (
+                "shown[1:]",
+                "shown == shown",
+                "shown is eq(shown)",
+                "shown | trim('x')",
+                "shown.startswith(shown)",
+            )
+        ),
     ],
-    ids=lambda source: source[:50],
+    ids=lambda source: source[:70],
 )
 def test_a_prompt_that_loops_or_grows_without_bound_is_stopped(source):
     with pytest.raises(InputError, match=r"^briefs/prompts/p.md.*passes the limit"):
@@ -58,7 +75,10 @@ def test_a_prompt_that_loops_or_grows_without_bound_is_stopped(source):
         ("{{ '%999999999999d' is odd }}", "odd"),
         ("{{ 'a' | center(999999999999) }}", 'no filter "center"'),
         ("{{ 'a'.center(999999999999) }}", "cannot call this"),
-        ("{{ {'to_data': 'a'.zfill}.to_data(999999999999) }}", "cannot call this"),
+        ("{{ {'to_data': 'a'.zfill}.to_data(999999999999) }}", "is a method"),
+        ("{{ shown.title }}", "is a method"),
+        ("{{ shown.title | string }}", "is a method"),
+        ("{{ {'a': 1, 'b': 2}.keys() - [] }}", "for numbers only"),
         ("{{ lipsum(999999999) }}", "'lipsum' is undefined"),
         ("{% macro m() %}{{ m() }}{% endmacro %}", "only statements are if, for and set"),
         ("{% for n in names recursive %}{{ loop(names) }}{% endfor %}", "only statements"),
