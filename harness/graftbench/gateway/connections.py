@@ -17,6 +17,7 @@ import httpx
 from graftbench.canonical import Json
 from graftbench.errors import InputError
 from graftbench.gateway.decoding import decode
+from graftbench.gateway.direct import Direct
 from graftbench.gateway.exchange import Exchange
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.streams import events_of, join
@@ -34,7 +35,7 @@ class Connections:
     """Each call borrows a connection of its own: a shared pool costs ten times the CPU at 256 in flight."""
 
     def __init__(self) -> None:
-        self._idle: defaultdict[tuple[str, bytes], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
+        self._idle: defaultdict[tuple[str, bytes], list[httpx.AsyncBaseTransport]] = defaultdict(list)
 
     async def close(self) -> None:
         for transports in self._idle.values():
@@ -78,11 +79,11 @@ class Connections:
             idle.append(transport)
         return headers
 
-    def _open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+    def _open(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
         try:
-            # Reading the certificates takes as long as ten calls, and plain HTTP has no use for them.
-            tls = self._tls if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            return httpx.AsyncHTTPTransport(verify=tls, proxy=proxy_for(url.scheme, url.host))
+            if proxy := proxy_for(url.scheme, url.host):
+                return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy)
+            return Direct(None if url.scheme == "http" else self._tls)
         except (ValueError, ImportError, OSError, httpx.InvalidURL):
             raise InputError(
                 "The proxy or certificate settings cannot be used; check that HTTPS_PROXY, HTTP_PROXY and "
@@ -147,4 +148,5 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, httpx.ConnectTimeout):
         return f"no connection within {CONNECT_SECONDS} s"
     words = str(error) or type(error).__name__
-    return "nothing is listening" if words == "All connection attempts failed" else words.rstrip(".")
+    refused = words == "All connection attempts failed" or "Connect call failed" in words
+    return "nothing is listening" if refused else words.rstrip(".")
