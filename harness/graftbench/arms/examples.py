@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graftbench.canonical import loads
+from graftbench.canonical import Json, loads
 from graftbench.errors import InputError
 from graftbench.tasks import Step
 from graftbench.trees.edits import apply_edits, edit_from_data
@@ -37,7 +37,7 @@ def read_examples(path: str, source: str, grammar: Grammar) -> Examples:
             Step(
                 str(one["request"]),
                 tuple(map(edit_from_data, one["edits"])),
-                focus=tuple(one.get("focus", ())),
+                focus=_listed(one.get("focus") or ()),
             )
             for one in data["examples"]
         )
@@ -51,3 +51,7 @@ def read_examples(path: str, source: str, grammar: Grammar) -> Examples:
             f'{where}: {problem}; give a "tree", and "examples" that each have a "request" and "edits".'
         ) from None
     return Examples(tree, steps)
+
+
+def _listed(ids: Json) -> tuple[str, ...]:
+    return (ids,) if isinstance(ids, str) else tuple(ids)

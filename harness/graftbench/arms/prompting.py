@@ -8,11 +8,12 @@ from graftbench.arms.changes import changes
 from graftbench.arms.examples import read_examples
 from graftbench.arms.replies import write_edit
 from graftbench.arms.spec import ASK_TOOL, Arm, Show
+from graftbench.arms.toolbox import read_tool
 from graftbench.chat import Messages, assistant, system, user
 from graftbench.errors import InputError, suggest
 from graftbench.prompts import Prompts
 from graftbench.tasks import Note, Task
-from graftbench.trees.edits import SetName
+from graftbench.trees.edits import Inapplicable, SetName
 from graftbench.trees.formats import serialise
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue
@@ -85,6 +86,8 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
         writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
     for name in arm.all_reminders:
         writer.render(f"{name}.md")
+    for name in arm.helper_tools:
+        read_tool(name, prompts)
     [change] = changes([SetName("root", "name")], tree, tree)
     samples: dict[str, dict[str, object]] = {
         "echo.md": {"changes": [change], "changed": True},
@@ -150,6 +153,8 @@ class Writer:
             return ""
         if show.what == "tree":
             return serialise(tree, self._grammar, show.format)
+        # An edit may name a node that an earlier edit of the same step has yet to insert.
+        focus = [id for id in focus if tree.find(id)]
         if show.what == "skeleton" or not focus:
             focus = [] if tree.id is None else [tree.id]
         return render_view(
@@ -166,12 +171,16 @@ class Writer:
         show = arm.show.model_copy(
             update={"what": "view" if arm.show.what in ("view", "skeleton") else "tree"}
         )
+        try:
+            replies = [write_edit(step.edits, tree, arm, self._grammar) for step in steps]
+        except Inapplicable as error:
+            raise InputError(
+                f'briefs/prompts/{path}: an example cannot be written as a "{arm.reply}" reply ({error}); '
+                "change it, or leave it out."
+            ) from None
+        requests = (self.request(arm.reply, s.instruction, show, tree, s.named, example=True) for s in steps)
         return tuple(
-            {
-                "request": self.request(arm.reply, step.instruction, show, tree, step.named, example=True),
-                "reply": write_edit(step.edits, tree, arm, self._grammar),
-            }
-            for step in steps
+            {"request": asked, "reply": reply} for asked, reply in zip(requests, replies, strict=True)
         )
 
 

@@ -3,7 +3,8 @@
 from graftbench.arms import memo
 from graftbench.arms.spec import Arm
 from graftbench.arms.turns import ToolCall
-from graftbench.canonical import Json, compact, loads
+from graftbench.canonical import BadJson, Json, compact, loads
+from graftbench.errors import InputError
 from graftbench.prompts import Prompts
 from graftbench.tasks import Task
 from graftbench.trees.grammar import Grammar
@@ -16,6 +17,20 @@ class _Failed(Exception):
     pass
 
 
+def read_tool(name: str, prompts: Prompts) -> dict[str, Json]:
+    """A lab may reword a tool, but calls are answered by its name."""
+    try:
+        tool: dict[str, Json] = loads(prompts.render(f"tools/{name}.json"))
+        if tool["type"] == "function" and tool["function"]["name"] == name:
+            return tool
+    except BadJson as error:
+        raise InputError(f"briefs/prompts/tools/{name}.json is not JSON ({error}); correct it.") from None
+    except (KeyError, TypeError):
+        pass
+    shape = f'{{"type": "function", "function": {{"name": "{name}", ...}}}}'
+    raise InputError(f"briefs/prompts/tools/{name}.json does not define the tool {name}; write {shape}.")
+
+
 class Toolbox:
     """The tools of one episode, and the state that they keep: the live tree and the model's memo."""
 
@@ -23,7 +38,7 @@ class Toolbox:
         self.bench = Workbench(task.tree, grammar)
         self.memo = task.notes
         self._arm, self._grammar = arm, grammar
-        self._helpers = tuple(loads(prompts.render(f"tools/{name}.json")) for name in arm.helper_tools)
+        self._helpers = tuple(read_tool(name, prompts) for name in arm.helper_tools)
 
     def offer(self, reply: str) -> tuple[dict[str, Json], ...]:
         """The tools that go with a request for this kind of reply."""

@@ -1,7 +1,7 @@
 """A section's tasks, from its file or its generator."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,6 +18,7 @@ from graftbench.files.document import Document
 from graftbench.files.text import shown
 from graftbench.judging import Probe
 from graftbench.lab.code import Code
+from graftbench.lab.misfits import misfits
 from graftbench.lab.places import BadName, Found, Lab
 from graftbench.phrasing import ended
 from graftbench.taskfile import check_task
@@ -60,8 +61,9 @@ class Workshop:
         }
         source = Source(self.grammar, corpus.seed, self._documents(corpus, document.at("documents")))
         tasks = _made(Task, code, lambda: generate(source, **options | sizes.get(size or "", {})), document)
-        if code.file.lab.origin == "lab":
-            _check_own(tasks, code, self.grammar)
+        for task in tasks if code.file.lab.origin == "lab" else ():
+            with code.blamed():
+                _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
         return tasks
 
     def probes(self, name: str, seed: int, document: Document) -> tuple[Probe, ...]:
@@ -121,19 +123,16 @@ def _made(kind: type[T], code: Code, make: Callable[[], Any], document: Document
         )
     seen = set()
     for item in made:
-        if not isinstance(item, kind) or not isinstance(id := getattr(item, "id", None), str):
+        if not isinstance(item, kind) or not isinstance(id := getattr(item, "id", None), str) or not id:
             raise InputError(f"{where} gave {item!r:.60}; yield a graftbench.{noun} whose id is text.")
         if id in seen:
             raise InputError(f'{where} gave the id "{id}" twice; give each {noun} its own.')
         seen.add(id)
+        if code.file.lab.origin == "lab":
+            _refuse(misfits(item, kind, noun), code, f'{noun.lower()} "{id}"')
     return made
 
 
-def _check_own(tasks: tuple[Task, ...], code: Code, grammar: Grammar) -> None:
-    for task in tasks:
-        with code.blamed():
-            problems = check_task(task, grammar)
-            tags = [*task.tags.items(), *(tag for step in task.steps for tag in step.tags.items())]
-        problems += (f'the tag "{k}" is {v!r:.40}; make it text' for k, v in tags if not isinstance(v, str))
-        if problems:
-            raise InputError(f'{shown(code.file.path)}: in task "{task.id}", {ended(problems[0])}')
+def _refuse(problems: Iterable[str], code: Code, item: str) -> None:
+    for problem in problems:
+        raise InputError(f"{shown(code.file.path)}: in {item}, {ended(problem)}")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from graftbench.arms.prompting import check_prompts, prompt_paths
 from graftbench.briefs.front import front_matter, resolve, section_in, shared_arms
 from graftbench.briefs.generation import Workshop, typed_at
 from graftbench.briefs.names import find_brief, name_of
+from graftbench.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.briefs.references import plan_problems
 from graftbench.briefs.schema import Brief
 from graftbench.briefs.study import Study
@@ -17,12 +17,11 @@ from graftbench.corpusfile import read_corpus
 from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.text import MEGABYTE, read_text, shown
-from graftbench.judging import JUDGE_PROMPTS, Probe, judge_requests
+from graftbench.judging import Probe
 from graftbench.lab import Grader, Lab, load_grader
 from graftbench.lab.code import Code
 from graftbench.lab.grammars import find_grammar, load_grammar
 from graftbench.lab.places import Found
-from graftbench.prompts import Prompts
 from graftbench.taskfile import check_task
 from graftbench.tasks import Task
 
@@ -54,7 +53,8 @@ class Loaded:
                 problems = check_task(task, grammar)
                 if code and hasattr(code.module, "check") and not problems:
                     with code.blamed():
-                        problems += code.module.check(task, grammar)
+                        found = code.module.check(task, grammar) or ()
+                        problems += [found] if isinstance(found, str) else found
                 yield from (f"task {task.id}: {problem}" for problem in problems)
 
 
@@ -79,12 +79,13 @@ def load_study(
     if not corpus:
         check_tags(brief, tasks, document)
 
-    prompts = _prompt_files(lab, brief, tasks, document)
+    prompts = prompt_files(lab, brief, tasks, document)
     sources = {path: read_text(found.path, MAX_BYTES) for path, found in prompts.items()}
     study = Study(
         name, text, brief, workshop.grammar, sources, tasks, size, _probes(workshop, brief, document)
     )
-    _check_prompts(study)
+    try_prompts(study, prompts)
+    _check_judged(brief, tasks, document)
     files = {file, grammar_file, *book.files, *workshop.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
     return Loaded(study, lab, file.path, graders, workshop.generators, frozenset(files))
@@ -137,19 +138,15 @@ def _check_plan(
         raise place.quoted_in(sentence[about.end() if about else 0 :]).error(sentence)
 
 
-def _prompt_files(
-    lab: Lab, brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document: Document
-) -> dict[str, Found]:
-    users = {path: document.at("judging") for path in JUDGE_PROMPTS if brief.judging}
-    for condition in brief.conditions():
-        paths = prompt_paths(condition.arm, tasks[condition.section])
-        users = dict.fromkeys(paths, document.at("arms", condition.label)) | users
-    files = {}
-    for path in sorted(users):
-        suffix = ".json" if path.endswith(".json") else ".md"
-        with typed_at(users[path].quoted_in(f'"{path.removesuffix(suffix)}"')):
-            files[path] = lab.find("prompt", "briefs/prompts", path, suffix)
-    return files
+def _check_judged(brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document: Document) -> None:
+    for condition in brief.conditions() if brief.judging else ():
+        for task in map(condition.arm.trim, tasks[condition.section]):
+            for step in task.steps[-1:]:
+                if not (step.named and all(isinstance(step.data.get(k), str) for k in ("attribute", "goal"))):
+                    raise document.at("judging").error(
+                        f'task "{task.id}" has no text to judge; give its last step a "focus", and "data" '
+                        'with "attribute" and "goal".'
+                    )
 
 
 def _probes(workshop: Workshop, brief: Brief, document: Document) -> tuple[Probe, ...]:
@@ -165,11 +162,3 @@ def _probes(workshop: Workshop, brief: Brief, document: Document) -> tuple[Probe
         if not 0 <= bar <= kinds.count(kind):
             raise place.error(f'there are {kinds.count(kind)} pairs of the kind "{kind}"; ask for no more.')
     return probes
-
-
-def _check_prompts(study: Study) -> None:
-    prompts = Prompts(study.prompts)
-    for condition in study.brief.conditions():
-        check_prompts(condition.arm, study.tasks[condition.section], study.grammar, prompts)
-    for probe in study.probes[:1]:
-        judge_requests(probe.pair, "judge", prompts)

@@ -101,6 +101,25 @@ def read_task(record: Document, grammar: Grammar, number: int, exported: bool) -
     return Task(head.id or f"task-{number}", tree, tuple(reader.steps), head.tags, _notes(head.notes))
 
 
+def read_edit(part: Document, grammar: Grammar) -> Edit:
+    typed = part.validated(_Edit)
+    if typed.kind not in EDIT_KINDS:
+        raise part.error(
+            f"{part.name} has the unknown kind {compact(typed.kind)}; {suggest(typed.kind, EDIT_KINDS)}"
+        )
+    keys = [field.name for field in fields(EDIT_KINDS[typed.kind])]
+    if missing := [key for key in keys if key not in typed.model_fields_set and key != "creates"]:
+        raise part.error(f'{part.name} needs the key "{missing[0]}", as every {typed.kind} does; add it.')
+    if extra := sorted(typed.model_fields_set - {"kind", *keys}):
+        raise part.error(f'{part.name} has no use for "{extra[0]}"; a {typed.kind} takes {", ".join(keys)}.')
+    values = {key: getattr(typed, key) for key in keys}
+    if "node" in values:
+        type = typed.node.get("type")
+        root = type if isinstance(type, str) and type in grammar.types else grammar.root
+        values["node"] = read_tree(part.at("node"), Grammar(root=root, types=grammar.types))
+    return EDIT_KINDS[typed.kind](**values)
+
+
 def _notes(notes: tuple[_Note, ...]) -> tuple[Note, ...]:
     return tuple(Note(note.kind, note.text, note.key) for note in notes)
 
@@ -173,33 +192,14 @@ class _StepReader:
         return replace(step, target=expected)
 
     def _edits(self, typed: _Step, part: Document) -> Iterator[Edit]:
-        listed = [(edit, part.at("edits", index)) for index, edit in enumerate(typed.edits or ())]
+        listed = [part.at("edits", index) for index in range(len(typed.edits or ()))]
         added: set[str] = set()
-        for given, place in [(typed.edit, part.at("edit"))] if typed.edit else listed:
-            edit = self._edit(given, place)
+        for place in [part.at("edit")] if typed.edit else listed:
+            edit = read_edit(place, self.grammar)
             ids = {word: word if word in added else self._id(word, place) for word in focus_of(edit)}
             yield with_ids(edit, ids.__getitem__)
             if isinstance(edit, Insert):
                 added |= edit.node.ids() | {edit.creates or ""}
-
-    def _edit(self, typed: _Edit, part: Document) -> Edit:
-        if typed.kind not in EDIT_KINDS:
-            raise part.error(
-                f"{part.name} has the unknown kind {compact(typed.kind)}; {suggest(typed.kind, EDIT_KINDS)}"
-            )
-        keys = [field.name for field in fields(EDIT_KINDS[typed.kind])]
-        if missing := [key for key in keys if key not in typed.model_fields_set and key != "creates"]:
-            raise part.error(f'{part.name} needs the key "{missing[0]}", as every {typed.kind} does; add it.')
-        if extra := sorted(typed.model_fields_set - {"kind", *keys}):
-            raise part.error(
-                f'{part.name} has no use for "{extra[0]}"; a {typed.kind} takes {", ".join(keys)}.'
-            )
-        values = {key: getattr(typed, key) for key in keys}
-        if "node" in values:
-            type = typed.node.get("type")
-            root = type if isinstance(type, str) and type in self.grammar.types else self.grammar.root
-            values["node"] = read_tree(part.at("node"), Grammar(root=root, types=self.grammar.types))
-        return EDIT_KINDS[typed.kind](**values)
 
     def _id(self, word: str, part: Document) -> str:
         """A node's id, given that id or a name that only this node has."""

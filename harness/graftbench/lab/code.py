@@ -9,7 +9,7 @@ import importlib
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.machinery import ModuleSpec
@@ -68,7 +68,9 @@ class Code:
     def blamed(self) -> Iterator[None]:
         """Report a failure of a user's code as their mistake, at their line. Ours stays a traceback."""
         try:
-            yield
+            # What a lab's code prints is no result, and would spoil --json.
+            with redirect_stdout(sys.stderr):
+                yield
         except GraftbenchError:
             raise
         except (Exception, SystemExit) as error:

@@ -30,7 +30,27 @@ def load_grader(lab: Lab, name: str) -> Grader:
     grade, review = code.function("grade", "step, outcome"), getattr(code.module, "review", None)
     if code.file.lab.origin == "lab":
         grade, review = _guarded_grade(code), review and _guarded_review(code)
-    return Grader(PurePosixPath(code.file.name).stem, code.file.lab.origin, code.digest, grade, review, code)
+    else:
+        grade = _for_any_task(code)
+    # With its folder, or two graders of one file name would share a hash in the lock.
+    name = PurePosixPath(code.file.name).relative_to("graders").as_posix().removesuffix(".py")
+    return Grader(name, code.file.lab.origin, code.digest, grade, review, code)
+
+
+def _for_any_task(code: Code) -> Callable[[Step, Outcome], Grade]:
+    """A bundled grader may be named for tasks that lack the data it goes by."""
+
+    def grade(step: Step, outcome: Outcome) -> Grade:
+        try:
+            result: Grade = code.module.grade(step, outcome)
+        except LookupError as error:
+            raise InputError(
+                f"{code.file.name} cannot grade these tasks ({type(error).__name__}: {error}); "
+                "choose another grader, or give each step the focus and data that it reads."
+            ) from None
+        return result
+
+    return grade
 
 
 def _guarded_grade(code: Code) -> Callable[[Step, Outcome], Grade]:

@@ -79,9 +79,15 @@ BUNDLED = Lab(bundled.ROOT)
 
 
 def lab_around(folder: Path) -> Lab:
-    """The nearest folder upward that has briefs/, else this one."""
+    """The nearest folder upward that has briefs/, else this one. No part of a run's folder is a lab."""
     folder = folder.resolve()
+    for run in filter(_is_run, (folder, *folder.parents)):
+        folder = run.parent
     return Lab(next((root for root in (folder, *folder.parents) if (root / "briefs").is_dir()), folder))
+
+
+def _is_run(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in ("run.json", "tasks.jsonl"))
 
 
 def current_lab() -> Lab:
