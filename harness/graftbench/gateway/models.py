@@ -194,6 +194,11 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     elif url is None:
         if not (prefix and slash and rest) or entry.route == "httpx":
             raise InputError(_nowhere(name, [READER, *declared.models]))
+        if (own := providers_spelling(target)) != target:
+            raise InputError(
+                f'"{target}" is how gateways spell that model; use vercel/{target} or '
+                f"openrouter/{target}, or {own} for the provider itself."
+            )
         route, key_env, listed_as = "litellm", key_env or _PROVIDER_KEYS.get(prefix), target
 
     if listed_as and fields.get("price") is None:
@@ -203,6 +208,13 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     return Model.model_validate(
         fields | {"name": name, "id": target, "route": route, "base_url": url, "key_env": key_env}
     )
+
+
+def providers_spelling(name: str) -> str:
+    """Briefs name models as gateways do, and two providers call theirs otherwise."""
+    prefix, _, rest = name.partition("/")
+    spellings = {"anthropic": name.replace(".", "-"), "google": f"gemini/{rest}"}
+    return spellings.get(prefix, name)
 
 
 def key_of(model: Model) -> str:

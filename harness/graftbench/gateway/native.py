@@ -78,6 +78,8 @@ class NativeRoute:
             if ending_of({"finish_reason": stop_reason(_parts(exchange))}) in ("stop", "other"):
                 exchange.trouble = self._fault(error, exchange), "litellm failed"
                 exchange.body = str(error).partition("Traceback (most recent")[0]
+                if exchange.trouble[0] == "model":  # litellm's own advice is about its Python API.
+                    exchange.body = f'it knows no provider "{model.id.partition("/")[0]}"'
                 return
         finally:
             _call.reset(token)

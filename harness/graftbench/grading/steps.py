@@ -83,7 +83,9 @@ def usage(entries: Sequence[Entry]) -> Row:
     """Tokens and seconds are those of the replies; cost includes the failed attempts that were billed."""
     answered = [entry for entry in entries if entry.attempt.answered]
     counts = [entry.attempt.usage for entry in answered]
-    read, written = _total(count.input for count in counts), _total(count.output for count in counts)
+    read = _total(count.input for count in counts)
+    # An embedding writes no tokens, so servers report none.
+    written = _total(entry.attempt.usage.output for entry in answered if entry.role != "embedder")
     cost = _total(entry.attempt.cost for entry in answered)
     wasted = sum(entry.attempt.cost or 0 for entry in entries if not entry.attempt.answered)
     return {

@@ -19,8 +19,9 @@ class Census(NamedTuple):
 
     def sentence(self) -> str:
         tasks, steps = counted(self.tasks, "task"), counted(self.steps, "step")
-        span = " to ".join(f"{count:,}" for count in dict.fromkeys(self.nodes))
-        return f"Section {self.section}: {tasks}, {steps}, trees of {span} nodes."
+        least, most = self.nodes
+        span = (f"{least:,} to " if least < most else "") + counted(most, "node")
+        return f"Section {self.section}: {tasks}, {steps}, trees of {span}."
 
 
 def census(section: str, tasks: Sequence[Task]) -> Census:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from graftbench.briefs.schema import Brief
 from graftbench.errors import InputError
-from graftbench.gateway.models import price_of, resolve_model
-from graftbench.gateway.prices import Price
+from graftbench.gateway.models import price_of, providers_spelling, resolve_model
+from graftbench.gateway.prices import Price, listed_price
 from graftbench.planning.rehearsal import Exchange
 
 
@@ -58,6 +58,7 @@ def _price(name: str, brief: Brief, lab_root: Path) -> Price | None:
     except InputError:
         # A bare name gets its endpoint from --base-url on the day. Nothing is sent to this stand-in for it,
         # and a fault in models.yaml is raised again.
-        return price_of(
-            resolve_model(name, lab_root=lab_root, base_url="http://localhost", settings=brief.settings)
-        )
+        model = resolve_model(name, lab_root=lab_root, base_url="http://localhost", settings=brief.settings)
+        # A gateway's spelling has no route yet, and gateways charge the provider's price.
+        own = providers_spelling(name)
+        return price_of(model) or (listed_price(own, None) if own != name else None)
