@@ -35,7 +35,7 @@ def test_a_rehearsal_says_that_it_is_no_models_result(render):
 
 @pytest.mark.parametrize("render", TEXTS)
 def test_every_line_about_an_ablation_says_so(render):
-    rows = edits("A", "11", variant="protocol=v2") + edits("A", "00", variant="protocol=v1")
+    rows = edits("A", "11", variant="protocol=v2") + edits("A", "0i", variant="protocol=v1")
     lines = [
         line for line in render(analysed(brief(variants=PROTOCOLS), rows)).splitlines() if "A v1" in line
     ]

@@ -86,6 +86,7 @@ def test_a_server_that_always_answers_an_empty_patch_fails_every_gate(cli):
     assert result.status == 1, result.err
     assert verdicts(result.out) == dict.fromkeys(GATES, "FAIL")
     assert "follow-ups 0/48 (needs at least 45/48)" in result.out  # Some are blocked, and so not solved.
+    assert max(len(line) for line in result.out.splitlines() if not line.startswith("Run: ")) <= 80
     assert "Estimated cost: unknown" in result.err
     [suite] = ElementTree.parse("out.xml").getroot()
     assert (suite.get("failures"), suite.get("errors")) == ("9", "0")

@@ -7,10 +7,11 @@ import typer
 
 from graftbench.cli import analyze, briefs, compare, lab, plan, records, regress, running, serve
 from graftbench.cli.output import warn
-from graftbench.errors import GraftbenchError
+from graftbench.errors import GraftbenchError, InputError
 
 app = typer.Typer(
     help="Pre-registered, paired studies of how language models edit typed trees.",
+    epilog="To start, with no key: graftbench reproduce X",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # They would print local variables, and one of those is a key.
@@ -30,5 +31,11 @@ def main() -> None:
     except GraftbenchError as error:
         warn(str(error))
         sys.exit(error.exit_status)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even asking whether a path exists can fail, as in a folder that is not ours.
+        warn(f"{error.filename} cannot be used: {error.strerror}.")
+        sys.exit(InputError.exit_status)
     finally:
         gc.freeze()  # Or the interpreter searches everything once more on its way out.

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from graftbench.cli.naming import run_folder
 from graftbench.cli.output import AsJson, say, say_json, warn
 
 app = typer.Typer()
@@ -13,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def analyze(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders of one registration.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Run folders of one registration.")],
     as_json: AsJson = False,
 ) -> None:
     """Show a run's tables and verdicts, and write its report.
@@ -21,9 +22,11 @@ def analyze(
     Markdown, HTML, JSON and CSV go under analyses/ in the current lab. Several runs of one registration
     (other models, arms or shards) are joined. No model is called.
 
-    Example: graftbench analyze runs/X-reader
+    \b
+    Example:
+      graftbench analyze runs/X-reader
     """
-    report_runs(runs, as_json)
+    report_runs([run_folder(run) for run in runs], as_json)
 
 
 def report_runs(paths: Sequence[Path], as_json: bool) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from graftbench.cli.output import AsJson, BriefName, say, say_json, warn
+from graftbench.cli.naming import BriefName
+from graftbench.cli.output import AsJson, say, say_json, warn
 from graftbench.cli.run_options import Size
 
 app = typer.Typer()
@@ -99,7 +100,7 @@ def corpus(
         for section in sections:
             say_wrapped(section.sentence(), hang=2)
             for key, counts in section.tags.items():
-                listed = [f"{value} {count:,}" for value, count in counts.items()]
+                listed = [f"{value} ({count:,})" for value, count in counts.items()]
                 say_wrapped(
                     ", ".join(listed) if len(listed) <= 12 else f"{len(listed)} values", f"  {key}: ", 4
                 )

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from graftbench.cli.output import BriefName, say
+from graftbench.cli.naming import BriefName, brief_names
+from graftbench.cli.output import say
 
 app = typer.Typer()
 
@@ -49,7 +50,10 @@ def init(
 @app.command()
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The study's name.")],
-    source: Annotated[str | None, typer.Option("--from", metavar="BRIEF", help="Copy this brief.")] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="BRIEF", help="Copy this brief.", autocompletion=brief_names),
+    ] = None,
 ) -> None:
     """Write briefs/BRIEF-NAME.md, which runs as it is.
 
@@ -85,7 +89,7 @@ def register(
     brief: BriefName,
     amend: Annotated[str | None, typer.Option(metavar="REASON", help="Change a registered brief.")] = None,
 ) -> None:
-    """Lock everything that decides what a brief sends and how it is scored.
+    """Lock what a brief sends and how it is scored.
 
     Commit the lab afterwards: a brief runs on a model only when it is registered and committed unchanged.
     An amendment keeps the earlier registration, and reports list it.

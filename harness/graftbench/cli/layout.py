@@ -15,6 +15,12 @@ def say_wrapped(text: str, first: str = "", hang: int = 0) -> None:
     say("\n".join(lines) or first.rstrip())
 
 
+def say_notes(deviations: Sequence[str], warnings: Sequence[str]) -> None:
+    for label, notes in (("Deviation: ", deviations), ("Warning: ", warnings)):
+        for note in notes:
+            say_wrapped(note, label, 2)
+
+
 def say_columns(rows: Sequence[Sequence[str]], words: int = 1) -> None:
     """The first `words` columns are aligned left, and the figures after them right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

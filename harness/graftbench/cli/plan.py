@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from graftbench.cli.output import AsJson, BriefName
+from graftbench.cli.naming import BriefName
+from graftbench.cli.output import AsJson
 from graftbench.cli.run_options import Size
 
 app = typer.Typer()
@@ -19,10 +20,10 @@ def plan(
     size: Size = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rehearse a brief and show its cost and power, with no model call.
+    """Rehearse a brief for free, and show its cost and power.
 
-    It exits with 1 if an arm is not as solvable or as blind as it declares. Low power, and wording that
-    the reader cannot parse, are warnings.
+    No model is called. It exits with 1 if an arm is not as solvable or as blind as it declares. Low power,
+    and wording that the reader cannot parse, are warnings.
 
     \b
     Example:

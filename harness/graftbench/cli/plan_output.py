@@ -53,7 +53,6 @@ def print_plan(brief: str, models: Sequence[str], size: str | None, as_json: boo
             say("It is registered and committed unchanged.")
         for failure in plan.failures:
             say_wrapped(failure, "FAILED: ", 2)
-    sys.stdout.flush()
     for warning in warnings:
         warn(f"Warning: {warning}")
     if plan.failures:

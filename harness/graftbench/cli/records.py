@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from graftbench.cli.layout import say_notes, say_wrapped
+from graftbench.cli.naming import run_folder
 from graftbench.cli.output import AsJson, say, say_json
 from graftbench.errors import CheckFailed
 
@@ -29,16 +31,19 @@ def regrade(
 
     The raw records are not touched, and grades that are replaced are kept in the run's earlier-grades/.
 
-    Example: graftbench regrade runs/X-reader --grader strict
+    \b
+    Example:
+      graftbench regrade runs/X-reader --grader strict
     """
     from graftbench.cli.regrading import regrade_run
     from graftbench.store import open_run
 
-    result = regrade_run(open_run(run), grader, replay)
+    result = regrade_run(open_run(run_folder(run)), grader, replay)
     if as_json:
         say_json(result.as_json())
     else:
-        say("\n".join(result.lines()))
+        for line in result.lines():
+            say_wrapped(line, hang=4 if line.startswith(" ") else 2)
 
 
 @app.command()
@@ -48,16 +53,17 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
     Shows that the journals are intact, that the study was registered before its first call, that every
     planned cell is there, and that the grades follow from the raw replies. Exits 1 at the first bad record.
 
-    Example: graftbench verify runs/X-reader
+    \b
+    Example:
+      graftbench verify runs/X-reader
     """
-    import textwrap
     from dataclasses import asdict
 
     from graftbench import verification
     from graftbench.files.text import shown
     from graftbench.store import open_run
 
-    stored = open_run(run)
+    stored = open_run(run_folder(run))
     result = verification.verify(stored)
     grades, failure = result.grades, result.failure
     if as_json:
@@ -74,12 +80,10 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
         )
     else:
         for check in result.checks:
-            head = f"{check.status:<8}{check.name:<14}"
-            detail = "" if check is failure else check.detail
-            say(textwrap.fill(detail, 80, initial_indent=head, subsequent_indent=" " * 22) or head.rstrip())
+            say_wrapped("" if check is failure else check.detail, f"{check.status:<8}{check.name:<14}", 22)
         if grades and not failure:
-            notes = [f"Deviation: {text}" for text in grades.deviations]
-            notes += [f"Warning: {text}" for text in grades.warnings]
-            say("\n".join(["", *notes, f"Verified: {shown(stored.path)} ({grades.standing})"]))
+            say()
+            say_notes(grades.deviations, grades.warnings)
+            say(f"Verified: {shown(stored.path)} ({grades.standing})")
     if failure:
         raise CheckFailed(failure.detail)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graftbench.cli import run_options as option
+from graftbench.cli.naming import brief_names, run_folder
 from graftbench.cli.output import AsJson, say, say_json, warn
+from graftbench.cli.run_options import RunFlags, with_run_flags
 from graftbench.errors import CheckFailed, InputError, Unfinished
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ DEFAULT_SUITE = "BRIEF-regress"
 
 
 @app.command()
+@with_run_flags
 def regress(
     models: Annotated[
         list[str] | None,
@@ -34,7 +36,12 @@ def regress(
         ),
     ] = None,
     suite: Annotated[
-        str, typer.Option(metavar="BRIEF", help="The brief whose gates are checked: a name or a path.")
+        str,
+        typer.Option(
+            metavar="BRIEF",
+            help="The brief whose gates are checked: a name or a path.",
+            autocompletion=brief_names,
+        ),
     ] = DEFAULT_SUITE,
     baseline: Annotated[
         Path | None, typer.Option(metavar="RUN", help="An earlier run of the suite, to pair with.")
@@ -45,18 +52,8 @@ def regress(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where Markdown goes; by default under analyses/.")
     ] = None,
-    out: option.Out = None,
-    base_url: option.BaseUrl = None,
-    roles: option.Roles = None,
-    arms: option.Arms = None,
-    limit: option.Limit = None,
-    repeats: option.Repeats = 1,
-    concurrency: option.Concurrency = option.CONCURRENCY,
-    budget: option.Budget = None,
-    shard: option.ShardText = None,
-    size: option.Size = None,
-    corpus: option.Corpus = None,
-    exploratory: option.Exploratory = False,
+    *,
+    flags: RunFlags,
     as_json: AsJson = False,
 ) -> None:
     """Check that the editing recipes still hold on a model.
@@ -76,7 +73,7 @@ def regress(
     from graftbench.regression.baseline import read_baseline
     from graftbench.regression.checkup import check_suite, checkup_of
     from graftbench.regression.folders import dated_folder
-    from graftbench.runner import RunOptions, execute
+    from graftbench.runner import execute
     from graftbench.runner.proposal import default_folder, propose
     from graftbench.store import tasks_text
 
@@ -84,29 +81,16 @@ def regress(
         raise InputError("regress needs a model; give --model NAME, or --model reader for a free rehearsal.")
     if len(set(models)) > 1:
         raise InputError("--model: regress checks one model; pair it with another's run by --baseline.")
-    options = RunOptions(
-        models=(models[0],),
-        out=out,
-        base_url=base_url,
-        roles=option.roles_of(roles),
-        arms=tuple(arms or ()),
-        limit=limit,
-        repeats=repeats,
-        concurrency=concurrency,
-        budget=option.budget_of(budget),
-        shard=option.shard_of(shard),
-        corpus=option.corpus_of(corpus),
-        exploratory=exploratory,
-    )
-    loaded = load_study(suite, size=size, corpus=options.corpus)
+    options = flags.options(models[:1])
+    loaded = load_study(suite, size=flags.size, corpus=options.corpus)
     check_suite(loaded.study)
     wanted = propose(loaded, options, tasks_text(loaded.study))
-    folder = out or default_folder(wanted, options)
-    if not (out or wanted.is_free):
+    folder = options.out or default_folder(wanted, options)
+    if not (options.out or wanted.is_free):
         folder = dated_folder(folder)
         options = replace(options, out=folder)
-    earlier = read_baseline(baseline, wanted, folder) if baseline else None
-    _announce(_outlook(loaded.study, wanted, options, folder))
+    earlier = read_baseline(run_folder(baseline), wanted, folder) if baseline else None
+    warn(_outlook(loaded.study, wanted, options, folder))
     with watching() as observer:
         result = execute(loaded, options, observer)
     checkup = checkup_of(result, earlier)
@@ -141,15 +125,7 @@ def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: 
     return resuming + estimate(study, left, wanted.cast).sentence
 
 
-def _announce(text: str) -> None:
-    import textwrap
-
-    warn(textwrap.fill(text, 80, break_on_hyphens=False, break_long_words=False))
-
-
 def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
-    import sys
-
     from graftbench.files.text import shown, write_text
     from graftbench.lab import current_lab
     from graftbench.regression import formats
@@ -158,7 +134,6 @@ def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | 
         say_json(formats.as_json(checkup))
     else:
         say(formats.as_text(checkup))
-    sys.stdout.flush()
     folder = current_lab().root / "analyses" / run.resolve().name
     for kind, path, text in (
         ("JUnit XML", junit or folder / "junit.xml", formats.as_junit(checkup)),

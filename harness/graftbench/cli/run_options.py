@@ -1,10 +1,13 @@
 """The options of every command that calls models."""
 
+import functools
+import inspect
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,8 +15,7 @@ from graftbench.errors import InputError
 
 if TYPE_CHECKING:
     from graftbench.cells import Shard
-
-CONCURRENCY = 8
+    from graftbench.runner import RunOptions
 
 Models = Annotated[
     list[str] | None,
@@ -24,59 +26,98 @@ Models = Annotated[
         "Repeat for several.",
     ),
 ]
-Out = Annotated[
-    Path | None,
-    typer.Option(
-        "--out", metavar="DIR", help="The run's folder; by default under runs/. If it exists, resume."
-    ),
-]
-BaseUrl = Annotated[
-    str | None,
-    typer.Option(
-        "--base-url",
-        metavar="URL",
-        help="An OpenAI-compatible endpoint for every role. Its key, if any, goes in GRAFTBENCH_API_KEY.",
-    ),
-]
-Roles = Annotated[
-    list[str] | None,
-    typer.Option("--role", metavar="ROLE=M", help="The model for a judge, grounder or embedder. Repeatable."),
-]
-Arms = Annotated[list[str] | None, typer.Option("--arm", metavar="A", help="Run only this arm. Repeatable.")]
-Limit = Annotated[
-    int | None,
-    typer.Option("--limit", metavar="N", min=1, help="Run only the first N tasks of each section."),
-]
-Repeats = Annotated[int, typer.Option("--repeats", metavar="N", min=1, help="Run every cell N times.")]
-Concurrency = Annotated[
-    int, typer.Option("--concurrency", metavar="N", min=1, max=1024, help="The most calls in flight.")
-]
-Budget = Annotated[
-    float | None,
-    typer.Option(
-        "--budget", metavar="USD", help="Stop when the run has cost this much, earlier resumes included."
-    ),
-]
-ShardText = Annotated[
-    str | None, typer.Option("--shard", metavar="I/N", help="Run the I-th of N parts, counted from 1.")
-]
 Size = Annotated[
     str | None,
     typer.Option("--size", metavar="NAME", help="Another size that the brief registers, such as powered."),
 ]
-Corpus = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--corpus", metavar="[SECTION=]FILE", help="Take tasks from a file. The run is labelled exploratory."
-    ),
-]
-Exploratory = Annotated[
-    bool,
-    typer.Option("--exploratory", help="Run a brief that is unregistered or changed, and label the run so."),
-]
 
 
-def roles_of(bindings: Sequence[str] | None) -> dict[str, str]:
+@dataclass(frozen=True)
+class RunFlags:
+    """As typed. The model is left to each command, since regress takes only one."""
+
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder; by default under runs/. If it exists, resume."),
+    ] = None
+    base_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="An OpenAI-compatible endpoint for every role. Its key, if any, goes in GRAFTBENCH_API_KEY.",
+        ),
+    ] = None
+    role: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=M", help="The model for a judge, grounder or embedder. Repeatable."),
+    ] = None
+    arm: Annotated[list[str] | None, typer.Option(metavar="A", help="Run only this arm. Repeatable.")] = None
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Run only the first N tasks of each section.")
+    ] = None
+    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Run every cell N times.")] = 1
+    concurrency: Annotated[
+        int, typer.Option(metavar="N", min=1, max=1024, help="The most calls in flight.")
+    ] = 8
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="USD", help="Stop when the run has cost this much, earlier resumes included."),
+    ] = None
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run the I-th of N parts, counted from 1.")
+    ] = None
+    size: Size = None
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[SECTION=]FILE", help="Take tasks from a file. The run is labelled exploratory."
+        ),
+    ] = None
+    exploratory: Annotated[
+        bool,
+        typer.Option(
+            "--exploratory", help="Run a brief that is unregistered or changed, and label the run so."
+        ),
+    ] = False
+
+    def options(self, models: Sequence[str]) -> "RunOptions":
+        from graftbench.runner import RunOptions
+
+        return RunOptions(
+            models=tuple(models),
+            out=self.out,
+            base_url=self.base_url,
+            roles=_roles(self.role),
+            arms=tuple(self.arm or ()),
+            limit=self.limit,
+            repeats=self.repeats,
+            concurrency=self.concurrency,
+            budget=_budget(self.budget),
+            shard=_shard(self.shard),
+            corpus=_corpus(self.corpus),
+            exploratory=self.exploratory,
+        )
+
+
+def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer makes an option of each parameter, so show it the fields of RunFlags in place of `flags`."""
+    shared = inspect.signature(RunFlags).parameters
+
+    @functools.wraps(command)
+    def gathered(**given: Any) -> None:
+        flags = RunFlags(**{name: given.pop(name) for name in shared})
+        command(flags=flags, **given)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for parameter in (shared.values() if own.name == "flags" else (own,))
+    ]
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return gathered
+
+
+def _roles(bindings: Sequence[str] | None) -> dict[str, str]:
     roles: dict[str, str] = {}
     for binding in bindings or ():
         role, _, model = (part.strip() for part in binding.partition("="))
@@ -87,7 +128,7 @@ def roles_of(bindings: Sequence[str] | None) -> dict[str, str]:
     return roles
 
 
-def corpus_of(choices: Sequence[str] | None) -> dict[str | None, Path]:
+def _corpus(choices: Sequence[str] | None) -> dict[str | None, Path]:
     files: dict[str | None, Path] = {}
     for choice in choices or ():
         name, equals, rest = choice.partition("=")
@@ -98,7 +139,7 @@ def corpus_of(choices: Sequence[str] | None) -> dict[str | None, Path]:
     return files
 
 
-def shard_of(text: str | None) -> "Shard":
+def _shard(text: str | None) -> "Shard":
     from graftbench.cells import Shard
 
     found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", "1/1" if text is None else text.strip())
@@ -107,7 +148,7 @@ def shard_of(text: str | None) -> "Shard":
     return Shard(int(found[1]), int(found[2]))
 
 
-def budget_of(amount: float | None) -> float | None:
+def _budget(amount: float | None) -> float | None:
     if amount is not None and not (math.isfinite(amount) and amount >= 0):
         raise InputError(f"--budget: {amount:g} is not a sum of dollars; write it like 25 or 0.50.")
     return amount

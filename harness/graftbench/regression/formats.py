@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from graftbench.analysis import words
@@ -16,8 +17,9 @@ _LEGEND = "Now: counted in this run alone. Then: in the baseline alone. The bars
 
 def as_text(checkup: Checkup) -> str:
     name, state = (max(len(getattr(gate, key)) for gate in checkup.gates) for key in ("name", "state"))
-    lines = [*_wrapped(_opening(checkup)), *_wrapped(checkup.notice), ""]
-    lines += (f"{g.state.upper():<{state}}  {g.name:<{name}}  {g.figures}" for g in checkup.gates)
+    lines = [*_wrapped(_opening(checkup)), f"Run: {checkup.run}", *_wrapped(checkup.notice), ""]
+    for gate in checkup.gates:
+        lines += _gate_lines(f"{gate.state.upper():<{state}}  {gate.name:<{name}} ", gate.parts)
     if against := _against(checkup):
         lines += ["", *_wrapped(against), *terminal_lines(_changes(checkup)), *_wrapped(_LEGEND, "  ")]
     lines += ["", *(line for caveat in checkup.caveats for line in _wrapped(caveat))]
@@ -33,7 +35,7 @@ def as_markdown(checkup: Checkup) -> str:
     blocks = [
         f"# Model-swap check ({checkup.standing})",
         f"**{checkup.sentence}**",
-        escape(_opening(checkup)),
+        escape(f"{_opening(checkup)} Run: {checkup.run}"),
         escape(checkup.notice),
         "\n".join(table + [f"| {' | '.join(map(escape, row))} |" for row in rows]),
         *map(escape, checkup.caveats),
@@ -98,10 +100,18 @@ def _part(part: Part) -> dict[str, Json]:
 
 
 def _opening(checkup: Checkup) -> str:
-    return (
-        f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {words.money(checkup.cost)}. "
-        f"Run: {checkup.run}"
-    )
+    return f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {words.money(checkup.cost)}."
+
+
+def _gate_lines(head: str, parts: Sequence[Part]) -> list[str]:
+    """One line, unless the bars that were missed make it too long. A part is never split."""
+    lines = [head]
+    for part in parts:
+        text = f" {part}" + ("" if part is parts[-1] else ",")
+        if part is not parts[0] and len(lines[-1] + text) > WIDTH:
+            lines.append(" " * len(head))
+        lines[-1] += text
+    return lines
 
 
 def _against(checkup: Checkup) -> str:

@@ -130,6 +130,7 @@ class Outline:
             )
 
     def _spending(self) -> Iterator[Block]:
+        free = all(arm.total["cost"] == 0 for arm in self.analysis.arms)
         rows = [
             (
                 self.whose(arm.group),
@@ -139,7 +140,11 @@ class Outline:
                     words.money(arm.total["cost"]),
                     f"{arm.solved_tasks}/{arm.tasks}",
                     amount(arm.per_solved_task["tokens"]) if arm.solved_tasks else "-",
-                    words.money(arm.per_solved_task["cost"]) if arm.solved_tasks else "-",
+                    ""
+                    if self.short and free
+                    else words.money(arm.per_solved_task["cost"])
+                    if arm.solved_tasks
+                    else "-",
                     "" if self.short else words.number(arm.per_solved_task["seconds"]),
                 ],
             )
@@ -160,6 +165,9 @@ class Outline:
             (self.whose(arm.group), [arm.group.label, *(f"{len(arm.outcomes.get(n, ())):,}" for n in names)])
             for arm in arms
         ]
+        if self.short and set(names) <= {"correct", "wrong"}:
+            yield Text("Every step was correct or wrong: none was invalid, blocked or unfinished.", 1)
+            return
         yield Heading("Outcomes of all steps")
         yield Sheet(["arm", *names], rows)
 

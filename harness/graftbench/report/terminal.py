@@ -1,6 +1,7 @@
 """The short report, in plain text that fits 80 columns. It ends with the verdict, where the eye lands."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from graftbench.analysis import words
@@ -18,6 +19,8 @@ def render_terminal(analysis: Analysis) -> str:
     lines = _wrapped(f"Study {analysis.study}: {analysis.question}")
     lines += (line for block in blocks for line in terminal_lines(block))
     lines += ["", *_wrapped(f"Verdict ({analysis.standing}): {analysis.sentence}")]
+    if hypotheses := Counter(gate.verdict for gate in analysis.gates if not gate.decides):
+        lines.append(f"Hypotheses: {', '.join(f'{n} {verdict}' for verdict, n in hypotheses.most_common())}.")
     if outline.left_out:
         lines.append(f"The written report has {words.counted(outline.left_out, 'more table')}.")
     return "\n".join(lines)

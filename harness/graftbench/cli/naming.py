@@ -1,0 +1,36 @@
+"""How the command line names briefs and runs: completion, and what a wrong name may have meant."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graftbench.errors import InputError
+
+
+def brief_names(incomplete: str) -> list[str]:
+    from graftbench.briefs.names import briefs_of
+    from graftbench.lab import current_lab
+
+    return [name for name in briefs_of(current_lab()) if name.startswith(incomplete)]
+
+
+BriefName = Annotated[
+    str, typer.Argument(metavar="BRIEF", help="A name (X, x, BRIEF-X) or a path.", autocompletion=brief_names)
+]
+
+
+def run_folder(path: Path) -> Path:
+    """The path as given, unless it is missing and the lab has a run of much the same name."""
+    import difflib
+    import os
+
+    from graftbench.lab import current_lab
+
+    if path.exists():
+        return path
+    runs = {file.parent.name: file.parent for file in sorted(current_lab().root.glob("runs/*/run.json"))}
+    near = difflib.get_close_matches(path.name, runs, cutoff=0.8)
+    for name in near or (name for name in runs if name.lower().startswith(f"{path.name.lower()}-")):
+        raise InputError(f'{path} is not a folder; did you mean "{os.path.relpath(runs[name])}"?')
+    return path
