@@ -146,7 +146,7 @@ class _Environment(ImmutableSandboxedEnvironment):
             return True
         raise Refused("a prompt cannot call this; use a filter, such as upper or replace")
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
         _budget(context).weigh(arguments)
         return super().call(context, function, *arguments, **named)
 

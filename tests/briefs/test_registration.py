@@ -7,7 +7,8 @@ from graftbench import reader
 from graftbench.arms.prompting import Writer
 from graftbench.briefs import lock as locks
 from graftbench.briefs.load import load_study
-from graftbench.briefs.lock import read_lock, registration, stored_differences
+from graftbench.briefs.lock import registration, stored_differences
+from graftbench.briefs.lockfile import read_lock
 from graftbench.lab import BUNDLED, places
 from tests.briefs.own_code import add_study
 from tests.loopback import loopback

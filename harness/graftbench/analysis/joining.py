@@ -8,7 +8,7 @@ from graftbench.analysis.build import Evidence
 from graftbench.analysis.model import Amendment, Row
 from graftbench.analysis.units import cell_of, step_of
 from graftbench.briefs.fingerprint import changed_keys, in_words
-from graftbench.briefs.lock import Lock
+from graftbench.briefs.lockfile import Lock
 from graftbench.cells import Cell, plan_cells
 from graftbench.errors import InputError
 from graftbench.files.text import shown

@@ -6,7 +6,8 @@ from typing import Literal, TypeAlias
 from graftbench.briefs.fingerprint import text_fingerprint
 from graftbench.briefs.front import front_matter
 from graftbench.briefs.load import MAX_BYTES
-from graftbench.briefs.lock import Lock, lock_file, read_lock, uncommitted
+from graftbench.briefs.lock import lock_file, uncommitted
+from graftbench.briefs.lockfile import Lock, read_lock
 from graftbench.briefs.names import briefs_of
 from graftbench.errors import GraftbenchError
 from graftbench.files.text import read_text, shown

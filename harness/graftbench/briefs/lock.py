@@ -24,18 +24,6 @@ from graftbench.errors import CheckFailed, InputError
 from graftbench.files.text import decode, read_text, write_text
 from graftbench.lab.places import Found, Lab
 
-__all__ = [
-    "Lock",
-    "Registration",
-    "lock_file",
-    "lock_path",
-    "read_lock",
-    "register",
-    "registration",
-    "stored_differences",
-    "uncommitted",
-]
-
 
 @dataclass(frozen=True)
 class Registration:

@@ -1,7 +1,7 @@
 """Values from a lab's code that are not of the declared type. Dataclasses take anything without a word."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
@@ -11,7 +11,7 @@ from graftbench.canonical import loads, same
 from graftbench.trees.node import Node
 
 _WORDS = {str: "text", int: "a whole number", bool: "True or False", type(None): "None", Any: "a JSON value"}
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def misfits(value: Any, hint: Any, place: str) -> Iterator[str]:

@@ -11,13 +11,11 @@ from graftbench.trees.edits import (
     Edit,
     Insert,
     Move,
-    Remove,
     RemoveAttribute,
-    SetAttribute,
-    SetName,
     focus_of,
     with_ids,
 )
+from graftbench.trees.express import patch_op, tool_call
 from graftbench.trees.formats import serialise
 from graftbench.trees.node import Node
 from graftbench.trees.validate import validate
@@ -37,7 +35,7 @@ def fenced_tree(tree: Node, system: System) -> str:
 
 
 def patch_ops(edits: Sequence[Edit], anchors: Mapping[int, str]) -> list[dict[str, Json]]:
-    return [_op(edit, anchors.get(index)) for index, edit in enumerate(edits)]
+    return [patch_op(edit, _anchor(edit, anchors.get(index))) for index, edit in enumerate(edits)]
 
 
 def next_calls(edits: Sequence[Edit], results: Sequence[tuple[Call, str]]) -> list[Call]:
@@ -60,38 +58,16 @@ def next_calls(edits: Sequence[Edit], results: Sequence[tuple[Call, str]]) -> li
     return calls
 
 
-def _op(edit: Edit, before: str | None) -> dict[str, Json]:
-    match edit:
-        case SetAttribute(id, key, value):
-            return {"op": "set-attribute", "id": id, "key": key, "value": value}
-        case RemoveAttribute(id, key):
-            return {"op": "remove-attribute", "id": id, "key": key}
-        case SetName(id, name):
-            return {"op": "set-name", "id": id, "name": name}
-        case Insert(parent, _, node):
-            return {"op": "insert", "node": node.to_data()} | _placement(parent, before)
-        case Move(id, parent):
-            return {"op": "move", "id": id} | _placement(parent, before)
-        case _:
-            return {"op": "remove", "id": edit.id}
-
-
-def _placement(parent: str, before: str | None) -> dict[str, Json]:
-    return {"parentId": parent} if before is None else {"before": before}
+def _anchor(edit: Edit, before: str | None) -> dict[str, str]:
+    if before is not None:
+        return {"before": before}
+    return {"parentId": edit.parent} if isinstance(edit, Insert | Move) else {}
 
 
 def _call(edit: Edit) -> Call:
-    match edit:
-        case SetAttribute(id, key, value):
-            return Call("setAttribute", compact({"nodeId": id, "key": key, "value": value}))
-        case SetName(id, name):
-            return Call("setName", compact({"nodeId": id, "name": name}))
-        case Remove(id):
-            return Call("removeNode", compact({"nodeId": id}))
-        case Move(id, parent, index):
-            return Call("moveNode", compact({"nodeId": id, "newParentId": parent, "index": index}))
-        case Insert(parent, index, node) if not node.children:
-            fields = {key: value for key, value in node.to_data().items() if key != "id"}
-            return Call("insertNode", compact({"parentId": parent, "index": index} | fields))
-        case _:
-            raise Missing(f"a tool for this {edit.kind}")
+    if isinstance(edit, RemoveAttribute) or (isinstance(edit, Insert) and edit.node.children):
+        raise Missing(f"a tool for this {edit.kind}")
+    name, arguments = tool_call(edit)
+    # The reader says where before what. Later requests of a recorded rehearsal hold these very bytes.
+    place = {"parentId": edit.parent, "index": edit.index} if isinstance(edit, Insert) else {}
+    return Call(name, compact(place | arguments))

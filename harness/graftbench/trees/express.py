@@ -1,6 +1,6 @@
 """Edits spelt as a flawless reply in each dialect. Each raises Inapplicable where there is no spelling."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from graftbench.canonical import Json
@@ -23,7 +23,7 @@ Call = tuple[str, dict[str, Json]]
 
 
 def as_patch(tree: Node, edits: Iterable[Edit]) -> list[Op]:
-    return [_anchored(edit, after) for _, edit, after in _played(tree, edits)]
+    return [patch_op(edit, _anchor(edit, after)) for _, edit, after in _played(tree, edits)]
 
 
 def as_rfc6902(tree: Node, edits: Iterable[Edit]) -> list[Op]:
@@ -38,9 +38,7 @@ def as_tool_calls(tree: Node, edits: Iterable[Edit]) -> list[Call]:
     calls: list[Call] = []
 
     def insert(parent: str, index: int, node: Node) -> None:
-        arguments = {"parentId": parent, "type": node.type, "index": index}
-        optional = {key: value for key, value in node.to_data().items() if key in ("name", "attributes")}
-        calls.append(("insertNode", arguments | optional))
+        calls.append(tool_call(Insert(parent, index, node)))
         id = assigned[node.id] = next(minted)
         for at, child in enumerate(node.children):
             insert(id, at, child)
@@ -49,17 +47,27 @@ def as_tool_calls(tree: Node, edits: Iterable[Edit]) -> list[Call]:
         match with_ids(edit, lambda id: assigned.get(id, id)):
             case Insert(parent, index, node):
                 insert(parent, index, node)
-            case SetAttribute(id, key, value):
-                calls.append(("setAttribute", {"nodeId": id, "key": key, "value": value}))
-            case SetName(id, name):
-                calls.append(("setName", {"nodeId": id, "name": name}))
-            case Move(id, parent, index):
-                calls.append(("moveNode", {"nodeId": id, "newParentId": parent, "index": index}))
-            case Remove(id):
-                calls.append(("removeNode", {"nodeId": id}))
-            case _:
-                raise Inapplicable("no tool removes an attribute")
+            case other:
+                calls.append(tool_call(other))
     return calls
+
+
+def tool_call(edit: Edit) -> Call:
+    """An insert makes one node, without its children."""
+    match edit:
+        case Insert(parent, index, node):
+            optional = {key: value for key, value in node.to_data().items() if key in ("name", "attributes")}
+            return "insertNode", {"parentId": parent, "type": node.type, "index": index} | optional
+        case SetAttribute(id, key, value):
+            return "setAttribute", {"nodeId": id, "key": key, "value": value}
+        case SetName(id, name):
+            return "setName", {"nodeId": id, "name": name}
+        case Move(id, parent, index):
+            return "moveNode", {"nodeId": id, "newParentId": parent, "index": index}
+        case Remove(id):
+            return "removeNode", {"nodeId": id}
+        case _:
+            raise Inapplicable("no tool removes an attribute")
 
 
 def _played(tree: Node, edits: Iterable[Edit]) -> Iterator[tuple[Node, Edit, Node]]:
@@ -70,7 +78,8 @@ def _played(tree: Node, edits: Iterable[Edit]) -> Iterator[tuple[Node, Edit, Nod
             yield before, edit, tree
 
 
-def _anchored(edit: Edit, after: Node) -> Op:
+def patch_op(edit: Edit, anchor: Mapping[str, str]) -> Op:
+    """`anchor` places an insert or a move."""
     match edit:
         case SetAttribute(id, key, value):
             return {"op": "set-attribute", "id": id, "key": key, "value": value}
@@ -79,14 +88,16 @@ def _anchored(edit: Edit, after: Node) -> Op:
         case SetName(id, name):
             return {"op": "set-name", "id": id, "name": name}
         case Insert(node=node):
-            return {"op": "insert", "node": node.to_data(), **_anchor(edit, after)}
+            return {"op": "insert", "node": node.to_data(), **anchor}
         case Move(id):
-            return {"op": "move", "id": id, **_anchor(edit, after)}
+            return {"op": "move", "id": id, **anchor}
         case _:
             return {"op": "remove", "id": edit.id}
 
 
-def _anchor(edit: Insert | Move, after: Node) -> dict[str, str]:
+def _anchor(edit: Edit, after: Node) -> dict[str, str]:
+    if not isinstance(edit, Insert | Move):
+        return {}
     siblings, index = after.trail(edit.parent)[-1].children, edit.index
     if index == len(siblings) - 1:
         return {"parentId": edit.parent}
