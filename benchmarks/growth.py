@@ -14,13 +14,13 @@ GIGABYTE = 1000
 def scale(folder: Path) -> Iterator[Row]:
     small, large = _three_commands(folder, "small"), _three_commands(folder, "large", "--size", "tenfold")
     for command in small:
-        times = large[command].seconds / small[command].seconds
+        wall, cpu = large[command].seconds / small[command].seconds, large[command].cpu / small[command].cpu
         yield Row(f"{command}, {_steps(small['run']):,} steps", _spent(small[command]))
         yield Row(
             f"{command}, {_steps(large['run']):,} steps",
-            f"{_spent(large[command])}, {times:.1f}x",
+            f"{_spent(large[command])}; {wall:.1f}x ({cpu:.1f}x)",
             target="12x, under 1 GB",
-            met=times <= 12 and large[command].megabytes < GIGABYTE,
+            met=max(wall, cpu) <= 12 and large[command].megabytes < GIGABYTE,
         )
 
 
@@ -36,15 +36,17 @@ def journal(folder: Path) -> Iterator[Row]:
 
 
 def reproduce(folder: Path) -> Iterator[Row]:
-    yield Row("reproduce X", _spent(graftbench("reproduce", "X", "--out", "X", folder=folder)))
+    cost = graftbench("reproduce", "X", "--out", "X", folder=folder)
+    yield Row("reproduce X", _spent(cost), target="under 15 s", met=cost.seconds < 15)
 
 
 def series(folder: Path) -> Iterator[Row]:
-    costs = [_rehearse(name, folder / f"series-{name}") for name in SINGLE_EDIT_BRIEFS]
+    costs = [graftbench("reproduce", name, "--out", name, folder=folder) for name in SINGLE_EDIT_BRIEFS]
+    steps = sum(_lines(folder / name / "grades.jsonl") for name in SINGLE_EDIT_BRIEFS)
     seconds, megabytes = sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)
     yield Row(
-        f"Single-edit studies, {sum(map(_steps, costs)):,} steps",
-        f"{seconds:.1f} s, {megabytes:.0f} MB",
+        f"Single-edit studies, {steps:,} steps",
+        _spent(Cost(seconds, sum(cost.cpu for cost in costs), megabytes, "")),
         target="under 600 s and 1 GB",
         met=seconds < 600 and megabytes < GIGABYTE,
     )
@@ -63,5 +65,10 @@ def _steps(run: Cost) -> int:
     return int(json.loads(run.output)["steps"])
 
 
+def _lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(1 for _ in file)
+
+
 def _spent(cost: Cost) -> str:
-    return f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+    return f"{cost.seconds:.1f} s ({cost.cpu:.1f} CPU), {cost.megabytes:.0f} MB"
