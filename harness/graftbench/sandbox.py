@@ -148,7 +148,10 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
         _budget(context).weigh(arguments)
-        return super().call(context, function, *arguments, **named)
+        result = super().call(context, function, *arguments, **named)
+        if isinstance(result, dict):  # As from to_data. Views and ranges cost nothing until they are read.
+            _budget(context).weigh(result)
+        return result
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if isinstance(left, int | float) and isinstance(right, int | float):
@@ -198,7 +201,7 @@ class _Meter(NodeTransformer):
             node.iter = _through("_counted", node.iter, size)
         elif _goes_through_its_parts(node):
             _Inputs().generic_visit(node)
-        builds = nodes.Filter | nodes.Call | nodes.List | nodes.Dict | nodes.Tuple
+        builds = nodes.Filter | nodes.List | nodes.Dict | nodes.Tuple
         return _through("_weighed", node) if isinstance(node, builds) and _is_read(node) else node
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graftbench.canonical import Json, loads
+from graftbench.canonical import BadJson, Json, loads
 from graftbench.errors import InputError
 from graftbench.tasks import Step
 from graftbench.trees.edits import apply_edits, edit_from_data
@@ -45,6 +45,8 @@ def read_examples(path: str, source: str, grammar: Grammar) -> Examples:
             valid(validate(apply_edits(tree, step.edits).to_data(), grammar))
             if unknown := set(step.focus) - tree.ids():
                 raise ValueError(f'there is no node "{min(unknown)}"')
+    except BadJson as error:
+        raise InputError(f"{where} is not plain JSON ({error}); take out any comment or fence.") from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         problem = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise InputError(
