@@ -11,11 +11,14 @@ Each request takes the next step of the script, and the last step repeats. A ste
 - a function from the request's body to one of those, such as `graftbench.reader.respond`.
 """
 
+import atexit
 import json
+import socket
 import threading
 from collections.abc import Iterable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler
 
 from graftbench.serving import Server, chunks_of
@@ -153,9 +156,16 @@ def loopback(*script, port=0):
 
 
 def dead_url():
-    """The address of a server of our own that has just stopped."""
-    with loopback("") as server:
-        return server.url
+    """A port of ours at which nothing listens. It stays bound, so that no other process can take it."""
+    return f"http://127.0.0.1:{_unanswered().getsockname()[1]}/v1"
+
+
+@cache
+def _unanswered():
+    held = socket.socket()
+    held.bind(("127.0.0.1", 0))
+    atexit.register(held.close)
+    return held
 
 
 def _bytes(piece):

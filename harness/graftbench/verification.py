@@ -12,8 +12,9 @@ from graftbench.errors import CheckFailed, InputError
 from graftbench.files.text import shown
 from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.compute import journal_sizes, load_graders
+from graftbench.grading.departures import about_graders
 from graftbench.grading.judged import failed_calibration
-from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, read_grading, read_rows
+from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, Grading, read_grading, read_rows
 from graftbench.grading.steps import name_of
 from graftbench.journal.history import History
 from graftbench.journal.outcomes import first_difference
@@ -128,8 +129,14 @@ class _Audit:
     def _replays(self, history: History) -> bool:
         """Whether today's code rebuilds the whole conversation. As far as it does, outcomes must agree."""
         episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
+        replied = {entry.step for entry in history.answered}
+        for stored, place in zip(history.outcomes, history.outcome_places, strict=True):
+            if stored["step"] not in replied and stored.get("status") != "blocked":
+                raise CheckFailed(
+                    f"{place}: step {stored['step']} of {history.cell} has no reply, and yet an outcome."
+                )
         differs = replay(episode, history.answered)
-        whole = differs is None and not (history.done and episode.request)
+        wants_more = episode.request and (history.done or len(history.outcomes) > len(episode.outcomes))
         # Where the conversations part, the step in progress has no outcome to compare.
         agreed = episode.outcomes[: differs.step - 1] if differs else episode.outcomes
         if (index := first_difference(tree, history.outcomes[: len(agreed)], agreed)) is not None:
@@ -138,7 +145,7 @@ class _Audit:
                 "what its replies give; it was changed, or today's parsers differ from the run's "
                 "(regrade --replay shows the effect)."
             )
-        return whole
+        return differs is None and not wants_more
 
     def _cells(self) -> str:
         grades, judging = self._regraded(), self._run.brief.judging
@@ -166,12 +173,8 @@ class _Audit:
         cause = "the grader has changed since" if changed else "the file was changed or is out of date"
         same = _compare(run.path / GRADES, grades.rows, cause, grown)
         same += _compare(run.path / JUDGEMENTS, grades.judgements, cause, grown)
-        if grading and not changed and not grown:
-            for field in ("standing", "deviations", "warnings"):
-                if getattr(grading, field) != getattr(grades, field):
-                    raise CheckFailed(
-                        f'{shown(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
-                    )
+        if grading and not grown:
+            _compare_labels(run, grading, grades)
         newer = len(grades.rows) + len(grades.judgements) - same
         rest = f"; {newer:,} more are not in the files yet, and regrade adds them" if newer else ""
         return f"{counted(same, 'row')} recomputed, all the same{rest}"
@@ -185,6 +188,20 @@ class _Audit:
                 raise CheckFailed(f"The grades cannot be recomputed: {error}") from None
             self.grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
         return self.grades
+
+
+def _compare_labels(run: Run, grading: Grading, grades: Grades) -> None:
+    """`analyze` trusts them. A grader mended since then excuses only what is said about graders."""
+    then, now = (set(about_graders(run, side.graders)) for side in (grading, grades))
+    for field, stored, found in (
+        ("standing", grading.standing, grades.standing),
+        ("deviations", set(grading.deviations), set(grades.deviations) - now | then),
+        ("warnings", grading.warnings, grades.warnings),
+    ):
+        if stored != found:
+            raise CheckFailed(
+                f'{shown(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
+            )
 
 
 def _compare(path: Path, rows: list[Row], cause: str, grown: bool) -> int:

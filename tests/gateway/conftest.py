@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import socket
 from dataclasses import dataclass
 
@@ -38,7 +39,9 @@ def loopback_only(monkeypatch):
         return look_up(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
-    monkeypatch.delenv("GRAFTBENCH_API_KEY", raising=False)
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+            monkeypatch.delenv(name)
     yield
     assert not strays
 

@@ -29,7 +29,7 @@ from tests.loopback import DROP, Raw, completion, dead_url, delta, error, events
         whole(
             {"choices": [{"message": {"content": "half"}, "finish_reason": "stop", "error": {"code": 500}}]}
         ),
-        completion("half", finish="error"),
+        *(completion("half", finish=reason) for reason in ("error", "abort", "insufficient_system_resource")),
         events(delta(content="half"), {"error": {"message": "upstream"}}, delta("stop")),
         events(delta(content="half"), "event: error\ndata: gone\n\n", delta("stop")),
         events(delta(content="half"), 'data: {"choices": [\n\n', delta("stop")),
@@ -91,7 +91,15 @@ def test_what_only_the_user_can_mend_stops_the_run_at_once_and_names_the_cure(mo
 
 
 @pytest.mark.parametrize(
-    "failure", [error(400, "Corrupted thought signature."), error(500, headers={"x-should-retry": "false"})]
+    "failure",
+    [
+        error(400, "Corrupted thought signature."),
+        error(500, headers={"x-should-retry": "false"}),
+        error(413, "Request too large for your tokens per minute", code="rate_limit_exceeded"),
+        # A server that quotes the conversation says nothing by it.
+        whole({"detail": [{"msg": "Field required", "input": {"content": "Drink in moderation."}}]}, 422),
+        whole({"detail": [{"msg": "Field required", "input": "Your credit balance"}]}, 422),
+    ],
 )
 def test_one_refused_conversation_leaves_only_its_own_cell_unfinished(model_at, failure):
     later = Request("editor", (*HELLO.messages, assistant("Hi"), user("Again.")))

@@ -90,6 +90,16 @@ def test_only_what_can_change_a_reply_is_part_of_a_models_identity(model_at):
         (f"models:\n  m:\n    key_env: {KEY}", "line 3: in models.m.key_env, give the name of a variable"),
         (f"models:\n  m:\n    api_key: {KEY}", "line 2: in models.m, a key does not belong in this file"),
         (f"models:\n  m:\n    extra_body: {{api_key: {KEY}}}", "name a variable in key_env"),
+        (
+            f"defaults:\n  extra_body: {{gateway: {{byok: [{{apiKey: {KEY}}}]}}}}",
+            "name a variable in key_env",
+        ),
+        (
+            f"defaults:\n  extra_body: {{extra_headers: {{Authorization: {KEY}}}}}",
+            "name a variable in key_env",
+        ),
+        (f"defaults:\n  extra_body: {{aws_session_token: {KEY}}}", "name a variable in key_env"),
+        (f"defaults:\n  extra_body: {{vertex_credentials: {KEY}}}", "name a variable in key_env"),
         ("models:\n  m:\n    extra_body: {messages: []}", '"messages" is set by graftbench'),
         ("models:\n  m:\n    price: {input: 3}", 'needs the key "output"'),
         ("models:\n  m: {model: anthropic/c, max_tokens: null}", "m needs max_tokens"),
@@ -113,6 +123,24 @@ def test_a_base_url_that_holds_a_key_is_refused_without_showing_it(resolve, monk
     with pytest.raises(InputError, match="take it out and set GRAFTBENCH_API_KEY") as refusal:
         resolve("m", base_url=url)
     assert "hunter22" not in str(refusal.value) and KEY not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("provider", "variable"),
+    [("anthropic", "ANTHROPIC_API_BASE"), ("openai", "OPENAI_BASE_URL"), ("azure", "AZURE_API_BASE")],
+)
+def test_an_address_that_litellm_would_take_from_the_environment_is_part_of_the_model(
+    resolve, monkeypatch, provider, variable
+):
+    monkeypatch.setenv(key_env := f"{provider.upper()}_API_KEY", KEY)
+    before = resolve(f"{provider}/c")
+    monkeypatch.setenv(variable, URL)
+    model = resolve(f"{provider}/c")
+    assert (model.route, model.base_url, model.key_env) == ("litellm", URL, key_env)
+    assert model.identity() != before.identity()
+    monkeypatch.setenv(variable, f"{URL}/{KEY}")
+    with pytest.raises(InputError, match=f"^{variable}: the address holds a key"):
+        resolve(f"{provider}/c")
 
 
 def test_a_missing_or_mangled_key_is_bad_input(resolve, monkeypatch):

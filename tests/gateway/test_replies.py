@@ -1,20 +1,23 @@
 """Replies and streams as servers really send them."""
 
+import asyncio
 import json
 import threading
+import time
 from itertools import repeat
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graftbench.gateway.client import Gateway
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.models import Model
 from graftbench.gateway.records import Usage, reply_of
 from graftbench.gateway.streams import join
 from graftbench.gateway.watch import Watch
-from tests.gateway.conftest import HELLO, call
-from tests.loopback import USAGE, Raw, completion, delta, error, events, loopback, tool_call, whole
+from tests.gateway.conftest import HELLO, call, call_through
+from tests.loopback import DROP, USAGE, Raw, completion, delta, error, events, loopback, tool_call, whole
 
 
 @pytest.fixture
@@ -46,6 +49,9 @@ def ended(finish, native):
         (ended("stop", "MAX_TOKENS"), "truncated"),
         (ended("error", "MALFORMED_FUNCTION_CALL"), "malformed"),
         (error(403, "Input was flagged", metadata={"error_type": "moderation"}), "refused"),
+        (error(400, code="tool_use_failed", failed_generation="Set the spending limit"), "malformed"),
+        (error(500, 'error parsing tool call: raw=\'{"text": "Spending limit\''), "malformed"),
+        (error(403, "Input was flagged", metadata={"flagged_input": "Your credit balance"}), "refused"),
         (error(400, code="context_length_exceeded"), "overflow"),
         (error(500, type="exceed_context_size_error"), "overflow"),
         (error(500, "Context size has been exceeded."), "overflow"),
@@ -189,6 +195,26 @@ def test_keep_alives_do_not_put_off_the_deadline(answer):
 
     called = answer(Raw(for_ever()), deadline=0.1, retry={"attempts": 1})
     assert "within the deadline of 0.1 s" in str(called.failure)
+
+
+def test_the_deadline_holds_at_whichever_turn_of_the_loop_it_passes(model_at):
+    """A library can swallow a cancellation that meets one of its own, and then nothing ends the call."""
+    released = threading.Event()
+
+    async def run(model, turns):
+        async with Gateway(1) as gateway:
+            gateway.prepare([model])
+            pending = asyncio.create_task(call_through(gateway, model))
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            time.sleep(model.deadline)
+            return await asyncio.wait_for(pending, 60)
+
+    with loopback(lambda _: released.wait() and DROP) as server:
+        model = model_at(server.url, deadline=0.01, retry={"attempts": 1})
+        failures = [str(asyncio.run(run(model, turns)).failure) for turns in range(20)]
+        released.set()
+    assert all("within the deadline" in failure for failure in failures)
 
 
 def test_a_stream_is_over_at_done_even_if_the_server_holds_it_open(answer):

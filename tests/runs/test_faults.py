@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from graftbench.gateway.failures import Halt
 from tests.loopback import DROP, Raw, completion, delta, error, events, loopback, tool_call, whole
 from tests.runs.labs import (
     EDITS,
@@ -130,6 +131,37 @@ def test_a_second_process_is_refused_only_where_its_tasks_overlap(cli):
         held.release.set()
         first.communicate(timeout=PATIENCE)
     assert (first.returncode, len(server.requests), outcomes()) == (0, 12, {"correct": 12})
+
+
+def test_a_shard_cannot_change_a_setting_under_another_that_awaits_its_first_reply(cli):
+    make_lab(EDITS)
+    with loopback(held := Held(), flawless) as server:
+        first = spawn(on(server, "--shard", "1/2", "--concurrency", 1))
+        held.wait_for(1)
+        Path("models.yaml").write_text("defaults: {temperature: 1}")
+        refused = cli(*on(server, "--shard", "2/2"))
+        held.release.set()
+        first.communicate(timeout=PATIENCE)
+    assert (refused.status, first.returncode) == (2, 0) and "temperature" in refused.err
+
+
+def test_litellm_is_loaded_before_any_models_connection_can_time_out_waiting(cli, monkeypatch):
+    make_lab(EDITS)
+    happened = []
+
+    def load():
+        happened.append("load")
+
+    async def post(*_):
+        happened.append("call")
+        raise Halt("Enough.")
+
+    monkeypatch.setattr("graftbench.gateway.native._locked_litellm", load)
+    monkeypatch.setattr("graftbench.gateway.connections.Connections.post", post)
+    Path("models.yaml").write_text("models: {second: {model: openai/x, route: litellm}}")
+    with loopback(flawless) as server:
+        cli(*on(server, "--model", "second"))
+    assert happened == ["load", "call"]
 
 
 def test_a_full_disk_loses_no_reply(cli, tmp_path, monkeypatch):

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from graftbench import reader
 from graftbench.arms.prompting import Writer
-from tests.loopback import error, loopback
+from tests.loopback import delta, error, events, loopback
 from tests.runs.labs import (
     EDITS,
     RUN,
@@ -143,6 +144,24 @@ def test_a_budget_stops_at_an_unknown_cost_until_there_is_a_price(cli):
         assert grades(without=())[0]["cost"] is None
         write("models.yaml", "models: {m: {price: {input: 1, output: 1}}}")
         assert cli(*on(server, "--budget", 5)).status == 0
+
+
+def test_a_price_given_later_counts_the_embeddings_too(cli):
+    make_lab(EDITS.replace("what: view", "what: view, focus: embeddings"))
+    options = ("--role", "embedder=e", "--arm", "view", "--budget", 5, "--concurrency", 1)
+    with loopback(lambda body: reader.embed(body) if "input" in body else flawless(body)) as server:
+        assert cli(*on(server, *options)).status == 3
+        write("models.yaml", "defaults: {price: {input: 1, output: 1}}")
+        assert cli(*on(server, *options)).status == 0
+
+
+def test_attempts_that_were_cut_with_no_bill_count_as_average_replies(cli):
+    make_lab(EDITS)
+    with loopback(costing(1), events(delta(content="[{"), cut=True)) as server:
+        for _ in range(2):
+            result = cli(*on(server, "--budget", 3, "--concurrency", 1, "--json"))
+            assert (result.status, len(server.requests), result.json["cost"]) == (3, 3, 1)
+    assert "$1.00 so far, and perhaps $2.00" in result.err
 
 
 def test_shards_on_separate_machines_share_the_budget(cli):

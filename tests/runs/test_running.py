@@ -10,6 +10,7 @@ from graftbench.store import open_run
 from tests.loopback import dead_url, error, loopback
 from tests.runs.labs import (
     EDITS,
+    JUDGED,
     RUN,
     SESSIONS,
     edit,
@@ -109,6 +110,24 @@ def test_standing_is_the_first_that_applies(cli):
         assert standing("--model", "m", "--limit", 1, "--exploratory") == "exploratory"
         assert standing("--model", "m", "--corpus", "tasks.jsonl") == "exploratory"
     assert cli("run", "t", "--model", "reader", "--json").json["standing"] == "rehearsal"
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("{model: openrouter/m}", []),
+        ("{model: smaller}", ['"m", which the brief names, was called as "smaller".']),
+        ("{extra_body: {top_p: 0.5}}", ['m was also sent {"top_p":0.5}, which the brief does not have.']),
+        ("{replay_reasoning: false}", ["m was not sent its own earlier reasoning."]),
+    ],
+)
+def test_whatever_else_models_yaml_changes_about_a_model_is_a_deviation(cli, entry, expected):
+    make_lab(EDITS)
+    with loopback(flawless) as server:
+        entry = entry.replace("{", f'{{base_url: "{server.url}", ', 1)
+        Path("models.yaml").write_text(f"models: {{m: {entry}}}")
+        result = cli("run", "t", "--model", "m", "--limit", 1, "--exploratory", "--json")
+    assert result.json["deviations"][1:] == expected
 
 
 def test_a_setting_that_models_yaml_overrides_is_a_deviation(cli):
@@ -231,3 +250,19 @@ def test_a_progress_bar_is_drawn_on_a_terminal_only(cli):
     os.close(screen)
     os.close(terminal)
     assert "12/12" in drawn and outcomes() == {"correct": 12}
+
+
+@pytest.mark.parametrize(
+    ("brief", "role"),
+    [(JUDGED, "second-judge"), (EDITS.replace("what: view", "what: view, focus: embeddings"), "embedder")],
+    ids=["judge", "embedder"],
+)
+def test_the_reader_behind_a_url_in_any_one_role_makes_a_rehearsal(cli, brief, role):
+    make_lab(brief)
+    with loopback(flawless) as server, serving() as reader_url:
+        places = {"m": server.url, "first": server.url, "hidden": reader_url}
+        entries = ", ".join(f'{name}: {{base_url: "{url}"}}' for name, url in places.items())
+        Path("models.yaml").write_text(f"models: {{{entries}}}")
+        options = ("--role", f"{role}=hidden", "--limit", 1, "--exploratory", "--json")
+        result = cli("run", "t", "--model", "m", *options)
+    assert (result.status, result.json["standing"]) == (0, "rehearsal")

@@ -59,7 +59,30 @@ def forge_first(kind, change):
     forge(journals()[0], lambda records: change(next(r for r in records if r["kind"] == kind)))
 
 
+def blame_the_grader(field, value):
+    grading = json.loads((RUN / "grading.json").read_text())
+    for grader in grading["graders"].values():
+        grader["digest"] = "0"
+    (RUN / "grading.json").write_text(json.dumps(grading | {field: value}))
+
+
+def drop_the_replies(records):
+    for record in records:
+        if record["kind"] == "attempt":
+            record["attempt"]["answered"] = False
+        if "after" in record:
+            record["after"] = ""
+
+
+def outcomes_without_replies():
+    forge(journals()[1], drop_the_replies)
+    (RUN / "grades.jsonl").unlink()
+
+
 TAMPERING = {
+    "the standing, behind a changed grader": (lambda: blame_the_grader("standing", "pilot"), '"standing"'),
+    "a deviation, behind a changed grader": (lambda: blame_the_grader("deviations", ["No."]), '"deviations"'),
+    "outcomes with no reply, with the chain mended": (outcomes_without_replies, "has no reply"),
     "a byte": (lambda: edit(journals()[0], '"content":"[]"', '"content":"{}"'), "line 4"),
     "a line": (lambda: keep_lines(journals()[1], lambda lines: lines[:2] + lines[3:]), "line 3"),
     "the last line": (lambda: keep_lines(journals()[1], lambda lines: lines[:-1]), "the file ends here"),
@@ -77,7 +100,7 @@ TAMPERING = {
     "a hidden arm": (lambda: change_manifest(lambda m: m.update(options={"arms": ["view"]})), "covers more"),
     "a gate, with the chain mended": (
         lambda: change_manifest(
-            lambda m: m["brief"]["resolved"]["gates"]["G"].update(at_least=1), mend_journals=True
+            lambda m: m["brief"]["resolved"]["gates"]["G"].update(at_least=10), mend_journals=True
         ),
         "analysis plan",
     ),

@@ -50,6 +50,10 @@ def as_turn(received: Message, *, tools_offered: bool, used_ids: Container[str])
     return Turn(message, tuple(calls.values()), tuple(repairs))
 
 
+def without_surrogates(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
+
+
 def _mend_content(message: Message, repairs: list[str]) -> None:
     content = message.get("content")
     if not trim(text_of(message)):
@@ -63,7 +67,7 @@ def _mend_content(message: Message, repairs: list[str]) -> None:
             message["content"] = None
     elif isinstance(content, str) and not content.isascii() and _SURROGATE.search(content):
         repairs.append("lone-surrogate")
-        message["content"] = _SURROGATE.sub("\ufffd", content)
+        message["content"] = without_surrogates(content)
 
 
 def _is_reasoning(part: Json) -> bool:

@@ -1,7 +1,16 @@
-"""The body of a request, the same for every route."""
+"""The body of a request, the same for every route.
 
-from graftbench.canonical import Json
+A model can write JSON that providers refuse to read back: half a character, an infinite number, endless
+nesting. Its failure would then be an outage on every resume, so these are sent as U+FFFD and null.
+"""
+
+import json
+import re
+
+from graftbench.arms.turns import without_surrogates
+from graftbench.canonical import Json, loads
 from graftbench.chat import Message, Request
+from graftbench.gateway.decoding import MAX_DEPTH, decode
 from graftbench.gateway.models import Model
 
 CONTENT = ("messages", "tools", "input")
@@ -15,6 +24,7 @@ _REASONING = {
     "thinking",
     "thinking_blocks",
 }
+_MAYBE_UNSENDABLE = re.compile(r"\\u[dD]|[0-9](?:[eE]|[0-9]{99})")
 
 
 def body_of(model: Model, request: Request) -> dict[str, Json]:
@@ -26,13 +36,27 @@ def body_of(model: Model, request: Request) -> dict[str, Json]:
     return {name: value for name, value in body.items() if value is not None}
 
 
+def encoded(body: dict[str, Json]) -> str:
+    """As ASCII JSON. Half a character may be anywhere: in reasoning, or in a view of the model's own edit."""
+    text = json.dumps(body, separators=(",", ":"))
+    if "\\ud" not in text:
+        return text
+    return json.dumps(json.loads(_in_whole_characters(body)), separators=(",", ":"))
+
+
+def is_continued(request: Request) -> bool:
+    return any(message.get("role") == "assistant" for message in request.messages)
+
+
 def _embedding(model: Model, request: Request) -> dict[str, Json]:
     packs = model.route != "litellm" or model.id.startswith(("openai/", "azure/"))
     return {"model": model.id, "input": list(request.texts), "encoding_format": "base64" if packs else None}
 
 
 def _chat(model: Model, request: Request) -> dict[str, Json]:
-    messages = [m if model.replay_reasoning else _without_reasoning(m) for m in request.messages]
+    messages = [_with_sendable_calls(m) if "tool_calls" in m else m for m in request.messages]
+    if not model.replay_reasoning:
+        messages = list(map(_without_reasoning, messages))
     if model.prompt_cache:
         # The system prompt is shared between conversations; the last message starts this one's next request.
         for place in {0, len(messages) - 1}:
@@ -47,6 +71,23 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
     if model.stream and not model.is_reader:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     return body
+
+
+def _with_sendable_calls(message: Message) -> Message:
+    """Arguments are JSON within a string, and providers parse that too."""
+    calls = message["tool_calls"]
+    for place, call in enumerate(calls):
+        text = call["function"]["arguments"]
+        if _MAYBE_UNSENDABLE.search(text) or text.count("[") + text.count("{") > MAX_DEPTH:
+            sendable = _in_whole_characters(decode(text))
+            if loads(sendable) != loads(text):
+                mended = call | {"function": call["function"] | {"arguments": sendable}}
+                calls = [*calls[:place], mended, *calls[place + 1 :]]
+    return message if calls is message["tool_calls"] else message | {"tool_calls": calls}
+
+
+def _in_whole_characters(value: Json) -> str:
+    return without_surrogates(json.dumps(value, ensure_ascii=False))
 
 
 def _without_reasoning(message: Message) -> Message:

@@ -4,12 +4,12 @@ import asyncio
 import random
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Self
 
 from graftbench.chat import Reply, Request
-from graftbench.gateway.bodies import body_of
+from graftbench.gateway.bodies import body_of, is_continued
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
 from graftbench.gateway.lanes import Lane
@@ -50,6 +50,11 @@ class Gateway:
     async def __aexit__(self, *_: object) -> None:
         if self._connections:
             await self._connections.close()
+
+    def prepare(self, models: Iterable[Model]) -> None:
+        """Load their routes now. Later, the seconds that this takes would time out other calls' connects."""
+        for model in models:
+            self._route(model)
 
     def stop(self) -> None:
         """Send nothing more. Calls that are waiting wake and reach `admit`; those in flight finish."""
@@ -130,8 +135,8 @@ def _wait(model: Model, attempt: Attempt, number: int) -> float:
 def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: int, lane: Lane) -> None:
     fault, attempts = attempt.fault, model.retry.attempts
     if fault == "unreachable":
-        # An address that has never answered is more likely wrong than busy.
-        hopeless = not lane.answered and (number >= 3 or attempt.seconds > 3)
+        # An address that has never answered is more likely wrong than busy. One timeout may be our own load.
+        hopeless = not lane.answered and number >= (2 if attempt.seconds > 3 else 3)
         if number < attempts and not hopeless:
             return
     elif fault in ("transient", "rate_limit"):
@@ -148,9 +153,7 @@ def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: in
             f"{model.name}: no answer in {counted(number, 'attempt')} ({attempt.error}); "
             "run the same command later to resume."
         )
-    elif fault == "rejected" and (
-        lane.answered or any(m.get("role") == "assistant" for m in request.messages)
-    ):
+    elif fault == "rejected" and (lane.answered or is_continued(request)):
         # It may be this conversation alone, which must not stop every resume at its first call.
         raise Outage(f"{model.name}: a call failed ({attempt.error}); the same command tries it again.")
     what, cure = _CURES[fault]

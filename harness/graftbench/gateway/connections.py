@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import json
 import re
 import ssl
 from collections import defaultdict
@@ -16,6 +15,7 @@ import httpx
 
 from graftbench.canonical import Json
 from graftbench.errors import InputError
+from graftbench.gateway.bodies import encoded
 from graftbench.gateway.decoding import decode
 from graftbench.gateway.direct import Direct
 from graftbench.gateway.exchange import Exchange
@@ -48,7 +48,7 @@ class Connections:
         if key := key_of(model):
             headers["authorization"] = f"Bearer {key}"
         url = _endpoint(model.base_url, "embeddings" if "input" in exchange.request else "chat/completions")
-        content = json.dumps(exchange.request, separators=(",", ":")).encode()
+        content = encoded(exchange.request).encode()
         await self.send(httpx.Request("POST", url, headers=headers, content=content), model, exchange)
         read_body(exchange)
 

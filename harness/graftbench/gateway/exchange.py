@@ -1,20 +1,21 @@
 """What a route saw, and the attempt that is made of it."""
 
 import json
-import math
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from graftbench.canonical import Json
 from graftbench.chat import FINGERPRINT, Request
-from graftbench.gateway.bodies import CONTENT
+from graftbench.gateway.billing import cost_of, usage_of
+from graftbench.gateway.bodies import CONTENT, is_continued
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault, diagnose, error_in, quote
 from graftbench.gateway.keys import SHORTEST_KEY, scrub
 from graftbench.gateway.models import Model
-from graftbench.gateway.records import Attempt, Usage, ending_of, vectors_of
+from graftbench.gateway.records import Attempt, ending_of, vectors_of
 
 _KEPT_TEXT = 20_000
+_SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
+"""Finish reasons, of OpenRouter, vLLM and DeepSeek."""
 
 
 @dataclass(slots=True)
@@ -47,7 +48,7 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
     native = scrub(exchange.native, keys) if body == exchange.body else None
     if fault == "oversize":
         body, native = json.dumps(body), None
-    usage = _usage(dig(body, "usage") or dig(body, "choices", 0, "usage"))
+    usage = usage_of(dig(body, "usage") or dig(body, "choices", 0, "usage"))
     fingerprint = _text(dig(body, "system_fingerprint"))
     attempt = Attempt(
         sent=sent,
@@ -65,7 +66,7 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
         snapshot=" ".join(filter(None, (_text(dig(body, "model")), fingerprint))) or None,
         rehearsal=model.is_reader or fingerprint == FINGERPRINT,
     )
-    cost, source = _cost(attempt, model, embedding=bool(request.texts))
+    cost, source = cost_of(attempt, model.price)
     return replace(attempt, cost=cost, cost_source=source)
 
 
@@ -75,14 +76,17 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
     choice, error = dig(body, "choices", 0), error_in(body)
     reason = dig(choice, "finish_reason")
     if exchange.trouble and exchange.trouble[0] == "oversize" and status < 300:
+        if request.texts:  # No model chooses the length of its vectors.
+            return "rejected", f"{exchange.trouble[1]}, the limit that max_reply_bytes sets", None
         return *exchange.trouble, None
     if ending_of(choice) == "malformed":
         return "malformed_call", "the model wrote a tool call that its provider could not read", error
     if status >= 300 or error:
         what = f"HTTP {status}" if status >= 300 else "an error inside the reply"
-        return diagnose(status, exchange.headers, error or body, sent), what, error or body
-    if reason == "error":
-        return "transient", "the reply ended in an error", None
+        fault = diagnose(status, exchange.headers, error or body, sent, continued=is_continued(request))
+        return fault, what, error or body
+    if reason in _SERVER_GAVE_UP:
+        return "transient", "the server broke the reply off", reason
     if request.texts:
         whole = len(vectors_of(body)) == len(request.texts)
     else:
@@ -94,58 +98,6 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
     if exchange.streamed:
         return "transient", "the stream ended before the reply did", None
     return "transient", f"the reply held no {'vector for each text' if request.texts else 'answer'}", body
-
-
-def _usage(usage: Json) -> Usage:
-    def count(*paths: str) -> int | None:
-        for path in paths:
-            value = dig(usage, *path.split("."))
-            if type(value) in (int, float) and 0 <= value < 2**53:
-                return int(value)
-        return None
-
-    cached = count(
-        "prompt_tokens_details.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens"
-    )
-    written = count("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
-    total = count("prompt_tokens")
-    if total is None and (fresh := count("input_tokens")) is not None:
-        # Anthropic's count leaves the cache out.
-        total = fresh + (count("cache_read_input_tokens") or 0) + (count("cache_creation_input_tokens") or 0)
-    if not total:  # No prompt is empty: zero is how some servers say that they did not count.
-        return Usage()
-    output = count("completion_tokens", "output_tokens")
-    return Usage(total, output, cached, written, count("completion_tokens_details.reasoning_tokens"))
-
-
-def _cost(
-    attempt: Attempt, model: Model, *, embedding: bool
-) -> tuple[float | None, Literal["gateway", "price", "unbilled"] | None]:
-    reported, usage = dig(attempt.body, "usage"), attempt.usage
-    figure = _dollars(dig(reported, "cost"))
-    if figure is not None and dig(reported, "is_byok"):
-        # With the user's own provider key, the gateway's figure is only its fee.
-        figure += _dollars(dig(reported, "cost_details", "upstream_inference_cost")) or 0
-    if figure is None:
-        # A proxy sends its headers before a stream has cost anything.
-        figure = _dollars(attempt.headers.get("x-litellm-response-cost")) or None
-    if figure is not None:
-        return figure, "gateway"
-    if model.price and usage.input is not None and (usage.output is not None or embedding):
-        return model.price.cost(
-            usage.input, usage.output or 0, usage.cached or 0, usage.cache_write or 0
-        ), "price"
-    unsent = attempt.status is None and attempt.fault != "transient"
-    if unsent or (attempt.status or 0) >= 300:
-        return 0.0, "unbilled"
-    return None, None
-
-
-def _dollars(value: Json) -> float | None:
-    try:
-        return float(value) if math.isfinite(float(value)) and float(value) >= 0 else None
-    except (TypeError, ValueError):
-        return None
 
 
 def _host(body: Json, headers: dict[str, str]) -> str | None:

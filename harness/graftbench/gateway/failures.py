@@ -52,6 +52,8 @@ _OVERFLOW = re.compile(
     r"|(prompt|input) is too long|longer than the (model's context|maximum model) length"
     r"|input token count.{0,40}exceeds"
 )
+_TOO_LARGE = re.compile(r"(string|array)_above_max_length|(payload|entity)[_ ]too[_ ]large")
+_BAD_CALL = re.compile(r"tool_use_failed|(error parsing|failed to parse) tool call")
 _WINDOW = re.compile(r"maximum context length (?:is|of) ([0-9]{1,9}) tokens")
 _MODERATION = re.compile(r"moderation|content_?(policy|filter)|content management policy|was flagged")
 _KEY = re.compile(
@@ -64,6 +66,8 @@ _PARAMETER = re.compile(
     r"(unsupported|unknown|unrecognized)[_ ]?(param|value|request argument)|does not support"
 )
 _HISTORY = re.compile(r"signature|reasoning_details|messages[.\[]\d")
+_QUOTING = {"input", "flagged_input", "failed_generation"}
+"""Fields in which servers quote the conversation, whose words must not be taken for theirs."""
 _NAMED_STATUS = {"rate_limit": 429, "resource_exhausted": 429, "overloaded": 529, "invalid_request": 400}
 
 
@@ -72,9 +76,14 @@ def error_in(body: Json) -> Json:
     return dig(body, "error") or dig(body, "choices", 0, "error") or dig(body, 0, "error")
 
 
-def diagnose(status: int, headers: Mapping[str, str], error: Json, sent: Mapping[str, Json]) -> Fault:
-    """`error` is whatever the server said, in any shape; `sent` holds the request's parameters."""
-    said = json.dumps(error)[:20_000].lower()
+def diagnose(
+    status: int, headers: Mapping[str, str], error: Json, sent: Mapping[str, Json], *, continued: bool
+) -> Fault:
+    """`error` is whatever the server said, in any shape; `sent` holds the request's parameters.
+
+    `continued` says that the request holds earlier replies, so that its size may be the model's doing.
+    """
+    said = json.dumps(_own_words(error))[:20_000].lower()
     code = status if status >= 300 else _status_within(error, said)
     if code and code < 400:
         return "redirect"
@@ -84,6 +93,8 @@ def diagnose(status: int, headers: Mapping[str, str], error: Json, sent: Mapping
         return fault
     if code in (401, 403, 407):
         return "key"
+    if continued and (code == 413 or _TOO_LARGE.search(said)) and "rate_limit" not in said:
+        return "overflow"
     advice = headers.get("x-should-retry")
     passing = code is None or code in (408, 409, 425, 429) or code >= 500
     if advice == "true" or (passing and advice != "false"):
@@ -96,7 +107,15 @@ def diagnose(status: int, headers: Mapping[str, str], error: Json, sent: Mapping
     return "model" if code in (404, 405) or _MODEL.search(said) else "rejected"
 
 
+def _own_words(error: Json) -> Json:
+    if isinstance(error, dict):
+        return {name: _own_words(value) for name, value in error.items() if name not in _QUOTING}
+    return list(map(_own_words, error)) if isinstance(error, list) else error
+
+
 def _named_fault(code: int | None, said: str, sent: Mapping[str, Json]) -> Fault | None:
+    if _BAD_CALL.search(said):  # First, since the rest of such a message is the model's text.
+        return "malformed_call"
     if _MONEY.search(said):
         return "money"
     if code == 429:

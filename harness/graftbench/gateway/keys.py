@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from urllib.parse import quote
 
 from graftbench.canonical import Json
 
 SECRET_NAME = re.compile(
-    r"^(key|sig|token|auth|authorization)$|api.?key|(access|auth|security|subscription).?(key|token)|secret|password",
+    r"^(key|sig|token|auth)$|authorization|api.?key|secret|password|credentials"
+    r"|(access|auth|private|security|subscription).?(key|token)|(session|_ad).?token",
     re.IGNORECASE,
 )
 """The name of a header, query parameter or field whose value is a credential."""
@@ -17,6 +18,15 @@ SHORTEST_KEY = 8
 """Shorter ones are stand-ins such as "none" or "EMPTY", and words that a model's answer may well hold."""
 
 HIDDEN = "[key]"
+
+
+def secret_names(value: Json) -> Iterator[str]:
+    """Those of its fields, at any depth, that look like a credential."""
+    if isinstance(value, dict):
+        yield from (name for name in value if SECRET_NAME.search(str(name)))
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from secret_names(item)
 
 
 def scrub(value: Json, keys: Collection[str]) -> Json:

@@ -12,7 +12,7 @@ from graftbench.briefs.schema import Settings
 from graftbench.canonical import Json
 from graftbench.errors import InputError, suggest
 from graftbench.files.yaml import read_yaml
-from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY
+from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY, secret_names
 from graftbench.gateway.prices import Price, listed_price
 from graftbench.phrasing import too_new
 from graftbench.schema import Strict, merge
@@ -96,8 +96,8 @@ class Options(Strict):
         for name in fields:
             if name in _OURS:
                 raise ValueError(f'"{name}" is set by graftbench or by a key of its own; remove it here')
-            if SECRET_NAME.search(name):
-                raise ValueError(f'"{name}" would be stored with the run; name a variable in key_env instead')
+        for name in secret_names(fields):
+            raise ValueError(f'"{name}" would be stored with the run; name a variable in key_env instead')
         return fields
 
 
@@ -177,10 +177,7 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     route: str = entry.route or "httpx"
 
     if base_url is not None:
-        try:
-            given = _checked_url(base_url, BASE_URL_KEY)
-        except ValueError as error:
-            raise InputError(f"--base-url: {error}.") from None
+        given = _given_url("--base-url", base_url, BASE_URL_KEY)
         # A key goes only to the endpoint that it was declared with.
         url, key_env = given, (key_env if given == url else None) or BASE_URL_KEY
     elif target == READER and url is None:
@@ -200,6 +197,7 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
                 f"openrouter/{target}, or {own} for the provider itself."
             )
         route, key_env, listed_as = "litellm", key_env or _PROVIDER_KEYS.get(prefix), target
+        url, key_env = _moved_by_environment(prefix, key_env)
 
     if listed_as and fields.get("price") is None:
         fields["price"] = listed_price(listed_as, fields.get("prompt_cache"))
@@ -244,6 +242,24 @@ def _nowhere(name: str, known: list[str]) -> str:
         else "give --base-url, name its provider (as in openrouter/NAME or anthropic/NAME), "
         "or give it a base_url in models.yaml."
     )
+
+
+def _moved_by_environment(provider: str, key_env: str | None) -> tuple[str | None, str | None]:
+    """litellm would obey such a variable unseen. As the base URL it is stored, and binds a resume."""
+    stem = provider.upper()
+    key_name = key_env or f"{stem}_API_KEY"
+    if key_env or os.environ.get(key_name):  # Other ways to sign in do not go with a base URL.
+        for variable in (f"{stem}_API_BASE", f"{stem}_BASE_URL"):
+            if url := os.environ.get(variable):
+                return _given_url(variable, url, key_name), key_name
+    return None, key_env
+
+
+def _given_url(where: str, url: str, key_env: str) -> str:
+    try:
+        return _checked_url(url, key_env)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}.") from None
 
 
 def _checked_url(url: str, key_env: str | None) -> str:

@@ -17,6 +17,7 @@ from typing import Any
 import httpx
 
 from graftbench.canonical import Json
+from graftbench.gateway.bodies import encoded
 from graftbench.gateway.connections import Connections, read_body
 from graftbench.gateway.decoding import decode, dig
 from graftbench.gateway.exchange import Exchange
@@ -43,7 +44,6 @@ _SWITCHED_OFF = (
     "telemetry",
 )
 _PROMPTS = ("messages", "contents", "input", "inputText", "instances", "prompt", "requests", "texts")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Over(BaseException):
@@ -88,8 +88,7 @@ class NativeRoute:
             exchange.trouble = "history", "its request could not be seen"
 
     async def _ask(self, model: Model, exchange: Exchange) -> dict[str, Json]:
-        # A copy, because litellm changes messages in place; and it cannot encode a lone surrogate.
-        options = json.loads(_SURROGATE.sub("\ufffd", json.dumps(exchange.request, ensure_ascii=False)))
+        options = json.loads(encoded(exchange.request))  # A copy, because litellm changes messages in place.
         options |= {"max_retries": 0, "num_retries": 0, "drop_params": False, "timeout": model.deadline + 60}
         # With no key given, litellm would send the provider's own to whatever address this is.
         options["api_key"] = key_of(model) or ("none" if model.base_url else None)

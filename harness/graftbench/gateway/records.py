@@ -4,12 +4,14 @@ import base64
 import math
 import struct
 from dataclasses import dataclass, field, fields
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from graftbench.canonical import Json
 from graftbench.chat import Ending, Reply
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault
+
+CostSource: TypeAlias = Literal["gateway", "price", "unbilled"]
 
 _ENDINGS: dict[Ending, str] = {
     "stop": "stop tool_calls function_call end_turn stop_sequence tool_use tool_call eos eos_token complete "
@@ -52,7 +54,7 @@ class Attempt:
     """The provider's own reply or events, where `body` is litellm's translation of them."""
     usage: Usage = Usage()
     cost: float | None = None
-    cost_source: Literal["gateway", "price", "unbilled"] | None = None
+    cost_source: CostSource | None = None
     seconds: float = 0.0
     answered: bool = False
     """Whether the model had its say, so that `reply_of` applies. If not, the attempt is never graded."""

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from graftbench.canonical import compact
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
 from graftbench.journal.reading import Reading
 from graftbench.manifest import GraderUsed, Scope, settings_for
 from graftbench.phrasing import counted
 from graftbench.store import Run
+
+_ROUTING = ("plugins", "provider", "providerOptions")
+"""The fields with which gateways are told how to pass a request on."""
 
 
 def deviations(
@@ -18,7 +22,7 @@ def deviations(
     judgements: Sequence[Row],
     replayed: bool,
 ) -> list[str]:
-    found = [*run.manifest.differences, *_settings(run), *_journals(run, reading), *_graders(run, graders)]
+    found = [*run.manifest.differences, *_models(run), *_journals(run, reading), *about_graders(run, graders)]
     if replayed:
         cells = len(diverged_cells(rows))
         found.append(
@@ -42,14 +46,29 @@ def diverged_cells(rows: Sequence[Row]) -> list[Row]:
     return list(first.values())
 
 
-def _settings(run: Run) -> Iterator[str]:
+def _models(run: Run) -> Iterator[str]:
+    """What models.yaml has made of them. A standing goes by a model's name, and a name can be an alias."""
+    named = {*run.brief.models, *run.brief.roles.values()}
     for key, model in run.manifest.cast.items():
+        if model.is_reader:
+            continue
+        if model.name in named and _bare(model.name) != _bare(model.id):
+            yield f'"{model.name}", which the brief names, was called as "{model.id}".'
         for name, registered in settings_for(run.brief, key).model_dump().items():
-            if (sent := getattr(model, name)) != registered and not model.is_reader:
+            if (sent := getattr(model, name)) != registered:
                 said = (
                     f"no {name}" if value is None else f"{name} {value:g}" for value in (sent, registered)
                 )
                 yield "{} was sent {}, where the brief has {}.".format(model.name, *said)
+        if added := {k: v for k, v in model.extra_body.items() if v is not None and k not in _ROUTING}:
+            yield f"{model.name} was also sent {compact(added)}, which the brief does not have."
+        if not model.replay_reasoning:
+            yield f"{model.name} was not sent its own earlier reasoning."
+
+
+def _bare(name: str) -> str:
+    """Routes put different prefixes before one model, and write its version with dots or dashes."""
+    return name.rpartition("/")[2].replace(".", "-").lower()
 
 
 def _journals(run: Run, reading: Reading) -> Iterator[str]:
@@ -67,7 +86,7 @@ def _journals(run: Run, reading: Reading) -> Iterator[str]:
         )
 
 
-def _graders(run: Run, graders: Mapping[str, GraderUsed]) -> Iterator[str]:
+def about_graders(run: Run, graders: Mapping[str, GraderUsed]) -> Iterator[str]:
     for section, used in graders.items():
         ran = run.manifest.graders[section]
         if used.name != ran.name:

@@ -49,14 +49,18 @@ class JournalFile:
     marks: list[Mark]
     records: int = 0
     hash: str = ""
+    ended: bool = False
+    """Whether its writer closed it. Like the two above, it is known once all lines have been read."""
 
     def lines(self) -> Iterator[Line]:
         due = {mark.records for mark in self.marks}
+        line = None
         for line in read_lines(self.path):
             self.records, self.hash = line.number, line.hash
             if line.number in due:
                 self._compare(line)
             yield line
+        self.ended = line is not None and line.body.startswith(b'"kind":"end"')
         for mark in self.marks:
             if mark.records > self.records:
                 raise Damaged(

@@ -23,9 +23,8 @@ def folder_lock(run: Path) -> FileLock:
 def shard_lock(run: Path, shard: Shard) -> Iterator[None]:
     own = FileLock(run / LOCKS / f"shard-{shard.number}-{shard.of}", timeout=0)
     with folder_lock(run):
-        for path in (run / LOCKS).glob("shard-*-*"):
-            other = Shard(*map(int, path.name.split("-")[1:]))
-            if other.overlaps(shard) and _held(path):
+        for other in busy_shards(run):
+            if other.overlaps(shard):
                 part = f"shard {other} of this run" if other.of > 1 else "this run"
                 raise InputError(
                     f"{shown(run)}: another process is working on {part}; wait for it, or stop it first."
@@ -35,6 +34,12 @@ def shard_lock(run: Path, shard: Shard) -> Iterator[None]:
         yield
     finally:
         own.release()
+
+
+def busy_shards(run: Path) -> list[Shard]:
+    """Those at which a process is at work, this one included. Ask only while holding the folder's lock."""
+    paths = (run / LOCKS).glob("shard-*-*")
+    return [Shard(*map(int, path.name.split("-")[1:])) for path in paths if _held(path)]
 
 
 def _held(path: Path) -> bool:

@@ -108,6 +108,7 @@ class Buyer:
         if self._journal is None:
             self._admit()
             self._journal = self._open_journal()
+            self.gateway.prepare(self._cast.values())
         history = self._past.begun.pop(cell, None) or History(cell)
         writer = CellWriter(self._journal, cell, len(history.answered), history.after)
         written = len(history.outcomes)

@@ -17,7 +17,7 @@ from graftbench.journal.appending import take_back_rescued
 from graftbench.journal.chain import JOURNAL, journal_paths
 from graftbench.journal.files import JournalFile
 from graftbench.journal.history import History
-from graftbench.journal.locks import LOCKS, folder_lock, shard_lock
+from graftbench.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
 from graftbench.manifest import Manifest
 from graftbench.runner.budget import Spending
 from graftbench.store import MANIFEST, TASKS, Run, open_run, standing_of
@@ -35,7 +35,7 @@ class Past:
     done: set[Cell] = field(default_factory=set)
     begun: dict[Cell, History] = field(default_factory=dict)
     heard_from: set[str] = field(default_factory=set)
-    """The models that have answered, by `model_key`."""
+    """The models that have answered, or that another process is asking now, by `model_key`."""
 
 
 @contextmanager
@@ -60,6 +60,7 @@ def occupy(
         stored.check_tasks()
         past = _read_past(Run(path, stored.stored, study), wanted, shard)
         with folder_lock(path):
+            past.heard_from |= _awaited(path, past, shard)
             run = _widen(open_run(path), wanted, study, past)
         yield run, past
 
@@ -108,6 +109,13 @@ def _read_past(run: Run, wanted: Manifest, shard: Shard) -> Past:
         past.spending.recall(cast, cell, entry, own=False)
     past.heard_from = set(reading.replies)
     return past
+
+
+def _awaited(path: Path, past: Past, shard: Shard) -> set[str]:
+    """A first reply can take minutes, and would be unusable if its model's settings changed meanwhile."""
+    others = set(busy_shards(path)) - {shard}
+    live = (file for file in past.files if file.start.shard in others and not file.ended)
+    return {key for file in live for key in file.start.models}
 
 
 def _other_study(stored: Manifest, wanted: Manifest) -> str | None:

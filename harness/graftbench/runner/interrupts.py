@@ -10,11 +10,10 @@ from contextlib import contextmanager
 @contextmanager
 def on_interrupt(first: Callable[[], None], second: Callable[[], object]) -> Iterator[None]:
     """Each is called from the running loop, and so never in the middle of a write."""
-    loop, responses = asyncio.get_running_loop(), iter((first, second))
+    loop, responses = asyncio.get_running_loop(), iter([first])
 
     def handle(*_: object) -> None:
-        if respond := next(responses, None):
-            loop.call_soon_threadsafe(respond)
+        loop.call_soon_threadsafe(next(responses, second))
 
     main = threading.current_thread() is threading.main_thread()
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM) if main}
