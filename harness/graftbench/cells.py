@@ -8,7 +8,6 @@ from typing import NamedTuple
 from graftbench.arms.spec import Arm
 from graftbench.briefs.study import Study
 from graftbench.errors import InputError, suggest
-from graftbench.slices import matches
 from graftbench.tasks import Task
 
 MAX_CELLS = 2_000_000
@@ -73,11 +72,10 @@ def plan_cells(
     cells: list[Cell] = []
     for section in study.brief.sections:
         for number, task in enumerate(study.tasks[section][:limit], 1):
-            tags = {**task.tags, "number": str(number)}
             chosen = [
                 c
                 for c in conditions
-                if c.section == section and matches(c.arm.only, tags) and c.arm.trim(task).steps
+                if c.section == section and c.arm.takes(task, number) and c.arm.trim(task).steps
             ]
             if len(cells) + len(chosen) * len(models) * repeats > MAX_CELLS:
                 raise InputError(f"A run holds at most {MAX_CELLS:,} cells; use fewer --repeats or models.")

@@ -109,3 +109,17 @@ judging: {control: V-instr, calibration: rewrites, bars: {known: 27}}
     lab.write(BRIEF, f"---\n{front}---\n")
     calls = [(line["role"], line["calls"]) for line in cli("plan", "forms", "--json").json["models"]]
     assert calls == [("editor", 4), ("editor", 4), ("embedder", 2 * 2), ("judge", 2 * (50 + 2 * 2))]
+
+
+def test_an_arm_that_skips_what_a_later_step_builds_on_fails(lab, cli):
+    insert = {"kind": "insert-node", "parent": "f", "index": 1, "node": {"type": "group", "name": "late"}}
+    steps = [
+        {"instruction": 'Add a group named "late" to the form with id "f".', "edit": insert},
+        {"instruction": 'Remove the group named "late".', "edit": {"kind": "remove-node", "id": "late"}},
+    ]
+    own_task(lab, "", "{skip: {step: 1}}")
+    lab.write("corpora/tasks.jsonl", json.dumps({"tree": TREE, "steps": steps}))
+    result = cli("plan", "forms", "--json")
+    assert (result.status, "even a flawless editor is blocked" in result.json["failures"][0]) == (1, True)
+    lab.edit("{skip: {step: 1}}", "{}")
+    assert cli("plan", "forms").status == 0

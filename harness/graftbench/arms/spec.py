@@ -201,6 +201,10 @@ class Arm(Strict):
     def expectation(self, tags: Mapping[str, str]) -> Expectation:
         return next((expect.find for expect in self.expect if matches(expect.where, tags)), "solvable")
 
+    def takes(self, task: Task, number: int) -> bool:
+        """Whether `only` admits the task with this place in its section, counted from 1."""
+        return matches(self.only, {**task.tags, "number": str(number)})
+
     def trim(self, task: Task) -> Task:
         """The task as this arm runs it."""
         if self.skip is None:

@@ -15,7 +15,6 @@ from graftbench.briefs.study import Study
 from graftbench.canonical import Json, digest
 from graftbench.episode import Episode
 from graftbench.prompts import Prompts
-from graftbench.slices import matches
 from graftbench.taskfile import task_to_data
 
 REQUESTS_PER_ARM = 12
@@ -127,7 +126,7 @@ def _first_requests(study: Study, condition: Condition) -> Iterator[str]:
     prompts, strata = Prompts(study.prompts), set[str]()
     for number, task in enumerate(study.tasks[condition.section], 1):
         stratum = repr(sorted(task.tags_at(1).items()))
-        if stratum not in strata and matches(condition.arm.only, {**task.tags, "number": str(number)}):
+        if stratum not in strata and condition.arm.takes(task, number):
             strata.add(stratum)
             if request := Episode(task, condition.arm, study.grammar, prompts).request:
                 yield digest([request.role, request.messages, request.tools, request.texts])

@@ -13,7 +13,7 @@ from graftbench.grading.steps import Row
 from graftbench.planning.leaks import leaked_value
 from graftbench.planning.rehearsal import Exchange, Rehearsal
 
-Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "unparsed"]
+Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "blocked", "unparsed"]
 
 _SENTENCES: dict[Fault, str] = {
     "solved": "is declared blind, but the reader solves {count}; hide the answer, or change its expect",
@@ -22,6 +22,8 @@ _SENTENCES: dict[Fault, str] = {
     "more, or declare those steps blind or partial with expect",
     "wrong": "is declared solvable, but the reader's result is graded wrong for {count}; check the task's "
     "key and the grader",
+    "blocked": "is declared solvable, but even a flawless editor is blocked on {count}; check that skip "
+    "keeps the steps that they build on",
     "unparsed": "is unchecked on {count}, where the reader cannot parse the wording; read them with show",
 }
 
@@ -63,17 +65,19 @@ class Findings:
         )
 
     def add(self, condition: Condition, rehearsal: Rehearsal, rows: Sequence[Row]) -> None:
-        lost = False
+        lost = slipped = False
         for row in rows:
             tags = {**variant_tags(condition.variant), **row["tags"], "step": str(row["step"])}
             key = (condition.section, condition.label, condition.variant, condition.arm.expectation(tags))
             tally = self.tallies.setdefault(key, Tally(*key, condition.arm.carry.drop_tool_calls))
             tally.steps += 1
-            if row["success"] is None:
-                tally.blocked += 1
-                continue
-            tally.solved += row["success"]
-            if found := self._fault(tally.expect, rehearsal, row):
+            tally.blocked += row["success"] is None
+            tally.solved += row["success"] is True
+            slipped = slipped or row["success"] is False
+            # After a slip, a blocked step is only its consequence.
+            if not (slipped and row["success"] is None) and (
+                found := self._fault(tally.expect, rehearsal, row)
+            ):
                 fault, detail = found
                 # What a step needs may have been in an earlier one that the reader could not read.
                 lost = lost or fault == "unparsed"
@@ -83,6 +87,8 @@ class Findings:
 
     def _fault(self, expect: Expectation, rehearsal: Rehearsal, row: Row) -> tuple[Fault, str] | None:
         step = row["step"]
+        if row["success"] is None:
+            return ("blocked", f": {row['reason']}") if expect == "solvable" else None
         if row["success"] and expect == "blind":
             idle = rehearsal.outcomes[step - 1].tree == rehearsal.outcomes[step - 1].before
             return "solved", ", where doing nothing passes" if idle else ""
