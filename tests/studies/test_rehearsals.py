@@ -1,6 +1,7 @@
 import ast
 import csv
 import json
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from statistics import median
@@ -8,10 +9,14 @@ from statistics import median
 import pytest
 
 from graftbench import reader
+from graftbench.analysis.build import analysis_of
+from graftbench.analysis.joining import evidence_of
 from graftbench.analysis.power import gate_power
-from graftbench.briefs.claims import MARGIN_CLAIMS
+from graftbench.briefs.claims import MARGIN_CLAIMS, PAIRED_CLAIMS
 from graftbench.briefs.lock import registration
 from graftbench.planning import plan_study
+from graftbench.store import open_run
+from tests.analysis.grades import analysed, sessions
 from tests.conftest import ROOT
 from tests.loopback import loopback
 from tests.studies.bundled import NAMES, bundled
@@ -38,15 +43,12 @@ def test_a_slice_of_each_study_rehearses_as_its_arms_declare(name, cli, tmp_path
         expect = conditions[row["section"], row["arm"], row["variant"]].expectation(row["tags"])
         assert expect == "partial" or row["success"] == (expect == "solvable"), row
 
-    # A misspelt metric would leave its table empty for every user.
-    known = {key for row in rows for key in (*row, *row["metrics"])} | {
-        "first_pass_valid",
-        "pass_at_1",
-        "judged",
-    }
-    brief = bundled(name).study.brief
-    claims = [leaf for gate in (*brief.gates.values(), *brief.hypotheses.values()) for leaf in gate.leaves()]
-    assert {measure.metric.partition("=")[0] for measure in (*brief.tables, *claims)} <= known
+    # Three tasks may miss a slice, but nothing else may leave a table or a claim without figures.
+    analysis = analysis_of(evidence_of([open_run(tmp_path / "run")]))
+    checks = [check for gate in analysis.gates for leaf in gate.leaves() for check in leaf.checks]
+    gaps = [check.reason for check in checks if not check.found]
+    gaps += [warning for warning in analysis.warnings if "is empty" in warning]
+    assert [gap for gap in gaps if not re.search("is in (the|its) slice|did not run", gap)] == []
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -71,6 +73,26 @@ def assert_ties_have_power(loaded):
     ties = [power for power in gate_power(loaded.study.brief, rows) if "tie" in power.assuming]
     assert ties
     assert [(tie.what, tie.power) for tie in ties if tie.power < 0.8] == []
+
+
+@pytest.mark.parametrize("name", ["L", "N", "R"])
+def test_a_search_for_the_arm_that_works_adjusts_for_its_chances(name):
+    [gate] = bundled(name).study.brief.gates.values()
+    families = [{leaf.family for leaf in part.leaves() if leaf.claim in PAIRED_CLAIMS} for part in gate.parts]
+    assert gate.any and set.intersection(*families) - {None}
+
+
+def test_main_counts_each_follow_up_task_once_whichever_step_lost_its_node():
+    def task(number, marks, *lost):
+        rows = sessions("A", marks, number, variant="regime=parity;protocol=v2", tags={"family": "reference"})
+        for row, value in zip(rows, lost, strict=False):
+            row["metrics"] = {"id_ref_failure": value}
+        return rows
+
+    rows = [*task(0, "11", False), *task(1, "0b", True), *task(2, "10", False, True), *task(3, "ib")]
+    tables = analysed(bundled("Main").study.brief, rows).tables
+    [[line]] = (table.lines for table in tables if table.measure.metric == "id_ref_failure")
+    assert (line.rate.successes, line.rate.n) == (2, 4)
 
 
 def test_x_rehearses_in_full_and_its_gate_needs_the_powered_size(cli, tmp_path):

@@ -64,7 +64,8 @@ def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, r
         return undecided(lacking)
     values, least, most = (_summaries(grid, sides, measure, fill) for fill in (None, 0.0, math.inf))
     if len(values) < len(sides):
-        return undecided(lacking or f"there is no {words.measured(measure, numeric=True)}")
+        none = "is solved" if measure.stat == "per-solved" else f"has {measure.metric}"
+        return undecided(lacking or f"no {measure.per} {none}{' on one side' if len(sides) > 1 else ''}")
     found, low, high = " against ".join(map(words.number, values)), least[0], most[0]
     if rule.claim == "ratio":
         if not values[1]:
