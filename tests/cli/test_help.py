@@ -1,10 +1,12 @@
 import re
 import shlex
+import tomllib
 
 import pytest
 import typer.main
 
 from graftbench.cli import app
+from tests.conftest import ROOT
 
 COMMANDS = typer.main.get_command(app).commands
 
@@ -45,3 +47,8 @@ def test_bash_completes_commands_options_and_briefs(cli, monkeypatch, tmp_path, 
     monkeypatch.setenv("COMP_WORDS", f"graftbench {typed}")
     monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
     assert cli().out.split() == offered
+
+
+def test_the_version_is_the_packages(cli):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert cli("--version").out == f"graftbench {declared}\n"

@@ -2,11 +2,13 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from graftbench import __version__
 from graftbench.cli import analyze, briefs, compare, lab, plan, records, regress, running, serve
-from graftbench.cli.output import warn
+from graftbench.cli.output import say, warn
 from graftbench.errors import GraftbenchError, InputError
 
 app = typer.Typer(
@@ -19,6 +21,19 @@ app = typer.Typer(
 )
 for module in (running, briefs, lab, plan, analyze, records, regress, compare, serve):
     app.add_typer(module.app)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        say(f"graftbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
