@@ -112,14 +112,16 @@ class _Link(asyncio.Protocol, httpx.AsyncByteStream):
         self._socket.write(b"".join(filter(None, parts)))
 
     async def head(self) -> h11.Response:
-        while not isinstance(event := self._next(), h11.Response):
+        while self._http.trailing_data != (b"", True):
+            if isinstance(event := self._next(), h11.Response):
+                return event
             if event is h11.NEED_DATA:
                 await self._wait()
-        return event
+        raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        while not isinstance(event := self._next(), h11.EndOfMessage):
-            if isinstance(event, h11.Data):
+        while type(event := self._next()) is not h11.EndOfMessage:
+            if type(event) is h11.Data:
                 yield bytes(event.data)
             else:
                 await self._wait()
@@ -134,8 +136,6 @@ class _Link(asyncio.Protocol, httpx.AsyncByteStream):
             self.abort()
 
     def _next(self) -> object:
-        if self._http.their_state is h11.SEND_RESPONSE and self._http.trailing_data == (b"", True):
-            raise httpx.RemoteProtocolError("Server disconnected without sending a response.")
         try:
             return self._http.next_event()
         except h11.RemoteProtocolError as error:

@@ -27,10 +27,11 @@ def events_of(raw: bytes) -> list[Json] | None:
         headers={"content-type": "text/event-stream"},
         content=raw.removeprefix(b"\xef\xbb\xbf") + b"\n\n",
     )
+    response.encoding = "utf-8"
     events = []
     for event in EventSource(response).iter_sse():
-        if event.data.strip() not in ("", "[DONE]"):
-            data = decode(event.data)
+        if (text := event.data).strip() not in ("", "[DONE]"):
+            data = decode(text)
             events.append({"error": data} if event.event == "error" and not dig(data, "error") else data)
     return events
 
@@ -44,9 +45,10 @@ def join(events: list[Json]) -> dict[str, Json]:
             if isinstance(event, str) and event.startswith("{") and not choice.get("finish_reason"):
                 body["error"] = {"message": "a piece of the stream was not JSON"}
             continue
-        body.update((name, value) for name, value in event.items() if value and name != "choices")
-        if isinstance(piece := dig(event, "choices", 0), dict):
-            choice.update((name, value) for name, value in piece.items() if value and name != "delta")
+        _overlay(body, event, "choices")
+        pieces = event.get("choices")
+        if pieces and isinstance(pieces, list) and isinstance(piece := pieces[0], dict):
+            _overlay(choice, piece, "delta")
             if isinstance(delta := piece.get("delta"), dict):
                 _extend(message, delta)
     for call in message["tool_calls"] if isinstance(message.get("tool_calls"), list) else ():
@@ -58,11 +60,20 @@ def join(events: list[Json]) -> dict[str, Json]:
     return joined
 
 
+def _overlay(whole: dict[str, Json], part: dict[str, Json], apart_from: str) -> None:
+    for name, value in part.items():
+        if value and name != apart_from:
+            whole[name] = value
+
+
 def _extend(whole: dict[str, Json], delta: dict[str, Json]) -> None:
     for name, piece in delta.items():
         if piece is None:
             continue
         held = whole.get(name)
+        if type(held) is StringIO and type(piece) is str:  # One more token, which is nearly every delta.
+            held.write(piece)
+            continue
         if name == "content" and held and isinstance(held, list) != isinstance(piece, list):
             held, piece = _as_parts(held), _as_parts(piece)
         if isinstance(piece, list):
@@ -71,17 +82,16 @@ def _extend(whole: dict[str, Json], delta: dict[str, Json]) -> None:
                 _place(held, item, _call_for if name == "tool_calls" else _part_for)
         elif isinstance(piece, dict) and isinstance(held, dict):
             _extend(held, piece)
-        elif not isinstance(piece, str) or not isinstance(held, str | StringIO):
+        elif not isinstance(piece, str) or not isinstance(held, str):
             whole[name] = deepcopy(piece)
         elif piece:
-            whole[name] = piece if name in _WHOLE else _appended(held, piece)
+            whole[name] = piece if name in _WHOLE else _growing(held + piece)
 
 
-def _appended(text: str | StringIO, piece: str) -> StringIO:
+def _growing(start: str) -> StringIO:
     """Adding to a str would copy all of a long reply for each token."""
-    if isinstance(text, str):
-        return _appended(StringIO(newline=""), text + piece)
-    text.write(piece)
+    text = StringIO(newline="")
+    text.write(start)
     return text
 
 

@@ -57,7 +57,7 @@ class _Base:
                 children.append(self.decode(part, old.children[part["at"]]))
             else:
                 children.append(self.decode(part, self._nodes[part["from"]] if "from" in part else _BLANK))
-        type, name, id = (delta.get(key, getattr(old, key)) for key in ("type", "name", "id"))
+        type, name, id = delta.get("type", old.type), delta.get("name", old.name), delta.get("id", old.id)
         return Node(type, name, id, delta.get("attributes", old.attributes), tuple(children))
 
     def _parts(self, node: Node, old: Node) -> list[Json]:

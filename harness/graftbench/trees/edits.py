@@ -81,6 +81,8 @@ def focus_of(edit: Edit) -> tuple[str, ...]:
 
 
 def with_ids(edit: Edit, real: Callable[[str], str]) -> Edit:
+    if all(real(id) == id for id in focus_of(edit)):
+        return edit
     if isinstance(edit, Insert):
         return replace(edit, parent=real(edit.parent))
     if isinstance(edit, Move):

@@ -153,9 +153,15 @@ class Validator:
 
     def _shares(self, node: Node, depth: int) -> bool:
         """Whether a valid subtree is valid here too: only its ids, its depth and its size can be at fault."""
-        levels = list(node.levels()) if node.children else [[node]]
-        found = [inner.id for level in levels for inner in level]
-        if depth + len(levels) - 1 > MAX_DEPTH or self._count + len(found) > MAX_NODES:
+        found, level = [node.id], list(node.children)
+        while level:
+            depth += 1
+            below: list[Node] = []
+            for inner in level:
+                found.append(inner.id)
+                below += inner.children
+            level = below
+        if depth > MAX_DEPTH or self._count + len(found) > MAX_NODES:
             return False
         self._ids.discard(None)
         if not self._ids.isdisjoint(found):
