@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -53,12 +53,15 @@ def calls(folder: Path, inspect: Inspect) -> Iterator[Row]:
 
 
 def study(folder: Path, inspect: Inspect) -> Iterator[Row]:
-    ours, theirs = (buy(side, rehearsed("X", folder), folder) for side in (Graftbench(), inspect))
-    yield times_less("Study X's 576 steps, CPU", ours.cost.cpu, theirs.cost.cpu, 6)
+    workload = rehearsed("X", folder)
+    sides = Graftbench(), Graftbench(stream=False), inspect
+    ours, whole, theirs = _medians(lambda side: buy(side, workload, folder).cost.cpu, 3, *sides)
+    yield times_less("Study X's 576 steps, CPU", ours, theirs, 6)
+    yield Row("  with stream: false", times_less("", whole, theirs, 6).ours)
 
 
 def startup(folder: Path, inspect: Inspect) -> Iterator[Row]:
-    ours, theirs = (median(side.help(folder).seconds for _ in range(5)) for side in (Graftbench(), inspect))
+    ours, theirs = _medians(lambda side: side.help(folder).seconds, 5, Graftbench(), inspect)
     yield times_less("--help, wall time", ours, theirs, 8)
 
 
@@ -114,6 +117,12 @@ def kill_and_resume(harness: Harness, workload: Workload, parent: Path) -> Kille
         raise Broken(f"After the resume {len(sent)} different calls had been made, not {workload.calls}.")
     answered = _answered(before)
     return Killed(len(answered), sum(sent[call.prompt] > 1 for call in answered), len(before) - len(answered))
+
+
+def _medians(measure: Callable[[Harness], float], times: int, *sides: Harness) -> list[float]:
+    """For short work. The sides take turns, so that a busy moment falls on all."""
+    rounds = [[measure(side) for side in sides] for _ in range(times)]
+    return [median(figures) for figures in zip(*rounds, strict=True)]
 
 
 def _answered(seen: list[Call]) -> list[Call]:

@@ -19,11 +19,16 @@ class Harness(Protocol):
     def regrade(self, folder: Path) -> Cost: ...
 
 
+@dataclass(frozen=True)
 class Graftbench:
+    stream: bool = True
+
     def help(self, folder: Path) -> Cost:
         return graftbench("--help", folder=folder)
 
     def start(self, workload: Workload, server: Server, in_flight: int, folder: Path) -> Process:
+        if not self.stream:
+            (folder / "models.yaml").write_text("defaults: {stream: false}\n")
         model = ["--model", "bench", "--base-url", server.url, "--concurrency", in_flight]
         unregistered = ["--exploratory"] if isinstance(workload.brief, Path) else []
         command = [GRAFTBENCH, "run", workload.brief, *model, *unregistered, "--out", "run"]
