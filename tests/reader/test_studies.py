@@ -20,11 +20,11 @@ CORPORA = {
     "by-id": (edits, {"count": 5, **SMALL}, "FV FT FVH FTH"),
     "described": (edits, {"count": 15, "ids": False, **SMALL}, "LG N"),
     "fanout": (fanout, {"count": 3, "buckets": ["l"]}, "Q R"),
-    "dependent": (dependent, {"count": 4, "buckets": ["l"]}, "U"),
+    "dependent": (dependent, {"count": 4, "buckets": ["l"]}, "U AC"),
     "sessions": (sessions, {"count": 1, **SMALL}, "K M O P S"),
     "callbacks": (callbacks, {"count": 1, **SMALL}, "T"),
     "long-callbacks": (callbacks, {"count": 1, "steps": 36, "buckets": ["l"]}, "W"),
-    "anaphora": (anaphora, {"count": 2, **SMALL}, "X"),
+    "anaphora": (anaphora, {"count": 2, **SMALL}, "X AG"),
     "rewrites": (rewrites, {"count": 3}, "V"),
 }
 PAIRS = [
@@ -56,7 +56,8 @@ def test_an_arm_is_as_solvable_or_as_blind_as_it_declares(tasks, grammar, corpus
         played = Played(task, declared, grammar)
         for outcome, solved, excuse in zip(played.outcomes, played.solved, played.excuses, strict=True):
             expected = declared.expectation(played.task.tags_at(outcome.step))
-            assert (outcome.status, outcome.first_reply or "valid") == ("valid", "valid")
+            status = "asked" if declared.ask in ("reply", "tool") and expected == "blind" else "valid"
+            assert (outcome.status, outcome.first_reply or "valid") == (status, status)
             assert excuse != "unparsed"
             assert expected == "partial" or solved == (expected == "solvable"), (task.id, outcome.step)
 
