@@ -226,6 +226,7 @@ function leftOut({ key, outcome }) {
     "from graftbench import load_calls",
     "",
     `calls = load_calls(RUN, ${cell.join(", ")})`,
+    'print(calls.to_json(orient="records", indent=2))',
   ];
   return [make("p", "", "This conversation is left out to keep the page small. To read it from the run's folder:"), make("pre", "", code.join("\n"))];
 }
