@@ -157,7 +157,5 @@ def test_no_part_of_a_runs_folder_is_taken_for_the_lab(lab, monkeypatch):
 
 def test_running_as_a_module_imports_nothing_from_the_working_directory(tmp_path):
     (tmp_path / "typer.py").write_text("raise SystemExit(9)")
-    done = subprocess.run(
-        [sys.executable, "-m", "graftbench", "--help"], cwd=tmp_path, capture_output=True
-    )
+    done = subprocess.run([sys.executable, "-m", "graftbench", "--help"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0

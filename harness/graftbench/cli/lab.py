@@ -101,6 +101,7 @@ def register(
     """
     from graftbench.briefs import lock as locks
     from graftbench.briefs.load import load_study
+    from graftbench.briefs.lockfile import lock_path
     from graftbench.cli.layout import say_wrapped
     from graftbench.errors import InputError
     from graftbench.files.text import shown
@@ -108,7 +109,7 @@ def register(
     from graftbench.planning.hindsight import has_model_data
 
     loaded = load_study(brief)
-    name, path = loaded.study.name, shown(locks.lock_path(loaded.path))
+    name, path = loaded.study.name, shown(lock_path(loaded.path))
     if loaded.lab.origin == "bundled" and loaded.lab != current_lab():
         raise InputError(
             f'{name} is bundled; to change it, copy it with "graftbench new NAME --from {name}".'
