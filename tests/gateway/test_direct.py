@@ -16,10 +16,11 @@ from tests.gateway.conftest import call
 from tests.loopback import Raw, completion, loopback
 
 OK = b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok"
+CHUNKED = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n1;note\r\no\r\n1\r\n"
 STRAY = b"HTTP/1.1 200 OK\r\ncontent-length: 5\r\n\r\nstray"
 
 
-def two_calls(*pieces, hang_up=False, server_tls=None, client_tls=None):
+def two_calls(*pieces, headers=None, hang_up=False, server_tls=None, client_tls=None):
     """The bodies of two calls in a row, and the number of connections that they took."""
     opened = []
 
@@ -38,7 +39,9 @@ def two_calls(*pieces, hang_up=False, server_tls=None, client_tls=None):
         async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=server_tls) as server, direct:
             url = f"http{'s' * bool(client_tls)}://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
             for _ in range(2):
-                request = httpx.Request("POST", url, content=b"{}", extensions={"timeout": {"connect": 5}})
+                request = httpx.Request(
+                    "POST", url, headers=headers, content=b"{}", extensions={"timeout": {"connect": 5}}
+                )
                 bodies.append(await (await direct.handle_async_request(request)).aread())
                 await asyncio.sleep(0.05)
         return bodies, len(opened)
@@ -46,7 +49,17 @@ def two_calls(*pieces, hang_up=False, server_tls=None, client_tls=None):
     return asyncio.run(play())
 
 
-@pytest.mark.parametrize("pieces", [[OK], [OK[:9], OK[9:-1], OK[-1:]], [b"HTTP/1.1 103 Hints\r\n\r\n", OK]])
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [OK],
+        [OK[:9], OK[9:-1], OK[-1:]],
+        [b"HTTP/1.1 103 Hints\r\ncontent-type: x\r\n\r\n", OK],
+        [b"HTTP/1.1 100 Continue\r\n\r\n" + OK],
+        [OK.replace(b"\r", b"")],
+        [CHUNKED, b"k\r\n0\r\n", b"trailer: x\r\n\r\n"],
+    ],
+)
 def test_a_connection_is_used_again_after_a_whole_reply(pieces):
     assert two_calls(*pieces) == ([b"ok", b"ok"], 1)
 
@@ -56,15 +69,25 @@ def test_a_connection_that_the_server_closed_is_replaced(reply):
     assert two_calls(reply, hang_up=True) == ([b"ok", b"ok"], 2)
 
 
-@pytest.mark.parametrize("pieces", [[OK + STRAY], [OK, STRAY]])
+@pytest.mark.parametrize("pieces", [[OK + STRAY], [OK, STRAY], [OK + STRAY[:3]], [OK + b"junk"]])
 def test_bytes_after_a_reply_never_pass_for_the_next(pieces):
     assert two_calls(*pieces) == ([b"ok", b"ok"], 2)
 
 
-@pytest.mark.parametrize("reply", [b"", OK[:12], OK[:-1], b"not HTTP\r\n\r\n"])
+@pytest.mark.parametrize("reply", [b"", OK[:12], OK[:-1], CHUNKED, CHUNKED + b"k!", b"not HTTP\r\n\r\n"])
 def test_a_cut_or_garbled_reply_is_an_error(reply):
     with pytest.raises(httpx.RemoteProtocolError):
         two_calls(reply, hang_up=True)
+
+
+def test_headers_without_end_are_an_error():
+    with pytest.raises(httpx.RemoteProtocolError, match="too long"):
+        two_calls(b"HTTP/1.1 200 OK\r\nlong: " + b"a" * 200_000)
+
+
+def test_a_line_end_in_a_header_is_never_sent():
+    with pytest.raises(httpx.LocalProtocolError):
+        two_calls(OK, headers={"note": "a\r\nanother: b"})
 
 
 def certified(folder, name):

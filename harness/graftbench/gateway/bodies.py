@@ -7,6 +7,8 @@ nesting. Its failure would then be an outage on every resume, so these are sent 
 import json
 import re
 
+import orjson
+
 from graftbench.arms.turns import without_surrogates
 from graftbench.canonical import Json, loads
 from graftbench.chat import Message, Request
@@ -36,12 +38,12 @@ def body_of(model: Model, request: Request) -> dict[str, Json]:
     return {name: value for name, value in body.items() if value is not None}
 
 
-def encoded(body: dict[str, Json]) -> str:
-    """As ASCII JSON. Half a character may be anywhere: in reasoning, or in a view of the model's own edit."""
-    text = json.dumps(body, separators=(",", ":"))
-    if "\\ud" not in text:
-        return text
-    return json.dumps(json.loads(_in_whole_characters(body)), separators=(",", ":"))
+def encoded(body: dict[str, Json]) -> bytes:
+    """As UTF-8 JSON. Half a character may be anywhere: in reasoning, or in a view of the model's own edit."""
+    try:
+        return orjson.dumps(body)
+    except orjson.JSONEncodeError:
+        return _in_whole_characters(body).encode()
 
 
 def is_continued(request: Request) -> bool:

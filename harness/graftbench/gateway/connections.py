@@ -44,12 +44,18 @@ class Connections:
 
     async def post(self, model: Model, exchange: Exchange) -> None:
         """The OpenAI-compatible route."""
-        headers = {"content-type": "application/json", "user-agent": "graftbench"}
+        url = _endpoint(model.base_url, "embeddings" if "input" in exchange.request else "chat/completions")
+        content = encoded(exchange.request)
+        headers = {
+            "host": url.netloc.decode(),
+            "content-type": "application/json",
+            "content-length": str(len(content)),
+            "user-agent": "graftbench",
+        }
         if key := key_of(model):
             headers["authorization"] = f"Bearer {key}"
-        url = _endpoint(model.base_url, "embeddings" if "input" in exchange.request else "chat/completions")
-        content = encoded(exchange.request).encode()
-        await self.send(httpx.Request("POST", url, headers=headers, content=content), model, exchange)
+        request = httpx.Request("POST", url, headers=headers, stream=httpx.ByteStream(content))
+        await self.send(request, model, exchange)
         read_body(exchange)
 
     async def send(self, request: httpx.Request, model: Model, exchange: Exchange) -> httpx.Headers:

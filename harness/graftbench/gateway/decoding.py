@@ -4,6 +4,8 @@ import json
 import math
 import re
 
+import orjson
+
 from graftbench.canonical import Json, nests_deeper
 
 MAX_DEPTH = 64
@@ -16,7 +18,7 @@ def decode(text: str) -> Json:
     """The value, with null for NaN, infinity and whatever is nested too deep. If it is not JSON, the text."""
     try:
         try:
-            value = _DECODER.decode(text)
+            value = _parsed(text)
             if text.count("[") + text.count("{") <= MAX_DEPTH or not nests_deeper(value, MAX_DEPTH):
                 return value
         except RecursionError:
@@ -29,11 +31,21 @@ def decode(text: str) -> Json:
 def dig(value: Json, *path: str | int) -> Json:
     """What stands at the path, or None if the value has another shape."""
     for step in path:
+        if value is None:
+            break
         if isinstance(step, str):
             value = value.get(step) if isinstance(value, dict) else None
         else:
             value = value[step] if isinstance(value, list) and step < len(value) else None
     return value
+
+
+def _parsed(text: str) -> Json:
+    """A stream has an event for each token. orjson is quicker, and refuses whatever needs mending."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _DECODER.decode(text)
 
 
 def _pruned(text: str) -> str:
@@ -55,9 +67,14 @@ def _finite(text: str) -> float | None:
     return number if math.isfinite(number := float(text)) else None
 
 
+def _whole(text: str) -> float | None:
+    """Exact within 64 bits, as in orjson."""
+    return int(text) if len(text) <= 20 and -(2**63) <= int(text) < 2**64 else _finite(text)
+
+
 _DECODER = json.JSONDecoder(
     strict=False,
     parse_float=_finite,
-    parse_int=lambda text: int(text) if len(text) < 19 else _finite(text),
+    parse_int=_whole,
     parse_constant=lambda _: None,
 )

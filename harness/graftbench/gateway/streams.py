@@ -7,12 +7,13 @@ from copy import deepcopy
 from io import StringIO
 
 import httpx
-from httpx_sse import EventSource
+import orjson
 
 from graftbench.canonical import Json
 from graftbench.gateway.decoding import decode, dig
 
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
+_ONLY_DATA = re.compile(rb"(?:data: .*\n\n)++")
 # Strings in a delta are pieces of a longer text, except these, which some servers repeat in every chunk.
 _WHOLE = {"role", "id", "type", "name", "format", "channel", "thought_signature"}
 _TEXTS = ("text", "summary", "thinking")
@@ -22,18 +23,23 @@ def events_of(raw: bytes) -> list[Json] | None:
     """None if this is no stream. The bytes decide, because servers mislabel streams and ignore `stream`."""
     if not _STREAM.match(raw):
         return None
-    response = httpx.Response(
-        200,
-        headers={"content-type": "text/event-stream"},
-        content=raw.removeprefix(b"\xef\xbb\xbf") + b"\n\n",
-    )
-    response.encoding = "utf-8"
     events = []
-    for event in EventSource(response).iter_sse():
-        if (text := event.data).strip() not in ("", "[DONE]"):
+    for kind, text in _fields(raw.removeprefix(b"\xef\xbb\xbf")):
+        if text.strip() not in ("", "[DONE]"):
             data = decode(text)
-            events.append({"error": data} if event.event == "error" and not dig(data, "error") else data)
+            events.append({"error": data} if kind == "error" and not dig(data, "error") else data)
     return events
+
+
+def _fields(raw: bytes) -> list[tuple[str, str]]:
+    """The name and the data of each event."""
+    if b"\r" not in raw and _ONLY_DATA.fullmatch(raw):  # Most streams, and several times quicker to split.
+        return [("message", text) for text in raw[6:-2].decode("utf-8", "replace").split("\n\ndata: ")]
+    from httpx_sse import EventSource
+
+    response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=raw + b"\n\n")
+    response.encoding = "utf-8"
+    return [(event.event, event.data) for event in EventSource(response).iter_sse()]
 
 
 def join(events: list[Json]) -> dict[str, Json]:
@@ -56,7 +62,10 @@ def join(events: list[Json]) -> dict[str, Json]:
             call.pop("index", None)
     # Written and read, so that a surrogate pair split between chunks is one character, as in the journal.
     body["choices"] = [{"message": message} | choice]
-    joined: dict[str, Json] = json.loads(json.dumps(body, default=StringIO.getvalue))
+    try:
+        joined: dict[str, Json] = orjson.loads(orjson.dumps(body, default=StringIO.getvalue))
+    except orjson.JSONEncodeError:
+        joined = json.loads(json.dumps(body, default=StringIO.getvalue))
     return joined
 
 

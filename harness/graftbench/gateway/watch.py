@@ -41,12 +41,12 @@ class Watch:
     def _cut_history(self, name: str, request: Request, attempt: Attempt) -> Iterator[tuple[str, str]]:
         if not (tokens := attempt.usage.input):
             return
-        # Indentation costs few tokens, so it is not counted.
-        size = sum(len(text) - text.count(" ") for text in map(text_of, request.messages))
+        texts = list(map(text_of, request.messages))
         known_size, known_tokens = self._longest.get(name, (0, 0))
+        too_long = max(2 * known_size + 2000, 6 * tokens)
         if tokens > known_tokens * 1.1:
-            self._longest[name] = size, tokens
-        elif size > 2 * known_size + 2000 and size > 6 * tokens:
+            self._longest[name] = _size(texts), tokens
+        elif sum(map(len, texts)) > too_long and (size := _size(texts)) > too_long:
             yield (
                 "cut",
                 f"prompt tokens stopped growing ({size:,} characters counted as {tokens:,} tokens), "
@@ -64,6 +64,11 @@ class Watch:
                     f"no tool was called in the first {SILENT_CALLS} replies; check that the server "
                     "parses tool calls (vLLM needs --enable-auto-tool-choice and a parser).",
                 )
+
+
+def _size(texts: list[str]) -> int:
+    """Indentation costs few tokens, so it is not counted."""
+    return sum(len(text) - text.count(" ") for text in texts)
 
 
 def _signs(attempt: Attempt) -> Iterator[tuple[str, str]]:

@@ -30,7 +30,8 @@ class Appender:
         _sync_folder(path.parent)
         if reserve:
             try:
-                reserve.write_bytes(os.urandom(RESERVE_BYTES))  # Zeros would compress to nothing.
+                # Zeros would compress to nothing. File systems compress in blocks shorter than this repeat.
+                reserve.write_bytes(os.urandom(RESERVE_BYTES // 8) * 8)
             except OSError:
                 reserve.unlink(missing_ok=True)
 

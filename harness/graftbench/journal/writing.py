@@ -13,7 +13,7 @@ from graftbench.errors import InputError
 from graftbench.files.text import write_text
 from graftbench.gateway.records import Attempt
 from graftbench.journal.appending import Appender
-from graftbench.journal.chain import FORMAT, JOURNAL, SEALS, WIRE, encode, journal_paths
+from graftbench.journal.chain import FORMAT, JOURNAL, SEALS, WIRE, encode, encode_record, journal_paths
 from graftbench.journal.locks import LOCKS
 from graftbench.journal.packing import Namer, Names, lists_of, pack, request_hash
 
@@ -35,12 +35,12 @@ class Journal:
             self._seal()
 
     def add(self, kind: str, **fields: Json) -> str:
-        return self.file.append(encode({"kind": kind, **fields}))
+        return self.file.append(encode_record({"kind": kind, **fields}))
 
     def store(self, name: str, value: Json) -> None:
         if name not in self._stored:
             self._stored.add(name)
-            self.add("value", name=name, value=value)
+            self.file.append(b'{"kind":"value","name":"%s","value":%s}' % (name.encode(), encode(value)))
 
     def close(self) -> Path | None:
         """Gives the temporary file that holds the last records, if the disk would not take them."""
@@ -98,7 +98,7 @@ class CellWriter:
                 self._journal.store(name, item)
 
     def _add(self, kind: str, **fields: Json) -> str:
-        return self._journal.add(kind, cell=self._cell, after=self._after, **fields)
+        return self._journal.add(kind, cell=list(self._cell), after=self._after, **fields)
 
 
 def now() -> str:
