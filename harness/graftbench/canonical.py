@@ -23,6 +23,7 @@ _EXACT_INTEGERS = 2**53
 _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
+_quoted = json.encoder.encode_basestring
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INDEX_KEY = re.compile(r"0|[1-9][0-9]{0,9}")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -107,12 +108,15 @@ def digest(value: Json) -> str:
 def _write(value: Json, newline: str, indent: str, colon: str) -> str:
     if isinstance(value, str):
         return _string(value)
+    if type(value) is int and abs(value) <= _EXACT_INTEGERS:
+        return str(value)
     inner = newline + indent
     if isinstance(value, dict):
         items = []
         for key in _ordered(value) if value and min(value) < ":" else value:
             item = value[key]
-            text = _string(item) if isinstance(item, str) else _write(item, inner, indent, colon)
+            plain = type(item) is str and item.isascii()
+            text = _quoted(item) if plain else _write(item, inner, indent, colon)
             items.append(f"{_key(key)}{colon}{text}")
         return "{" + inner + ("," + inner).join(items) + newline + "}" if items else "{}"
     if isinstance(value, _ARRAY):
@@ -133,7 +137,7 @@ def _ordered(value: dict[str, Json]) -> list[str]:
 
 
 def _string(text: str) -> str:
-    quoted = json.encoder.encode_basestring(text)
+    quoted = _quoted(text)
     return quoted if text.isascii() else _SURROGATE.sub(lambda lone: f"\\u{ord(lone[0]):04x}", quoted)
 
 

@@ -1,6 +1,7 @@
 """Thin commands. Each imports what it needs when it runs, so that --help stays quick."""
 
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -38,7 +39,9 @@ def _options(
 
 def main() -> None:
     # Trees and rows are many, long-lived and free of cycles; by default they are searched again and again.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(200_000, 10, 10)
+    # pydantic would search every installed package for plugins, and show them each brief and model setting.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # httpx would load its own command line, and with it click, rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:

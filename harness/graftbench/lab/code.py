@@ -37,10 +37,12 @@ class Code:
     def read(cls, file: Found) -> "Code":
         sources: dict[Found, str] = {}
         pending = list(_files_of(file, PurePosixPath(file.name).with_suffix("").parts))
+        seen: set[Found] = set()
         while pending:
-            if (found := pending.pop()) not in sources:
+            if (found := pending.pop()) not in seen and found.lab.inside(found.name).is_file():
                 sources[found] = read_text(found.path, MAX_BYTES)
                 pending += _imported_by(found, sources[found])
+            seen.add(found)
         return cls(file, sources)
 
     @cached_property
@@ -87,12 +89,10 @@ class Code:
 
 
 def _files_of(importer: Found, module: tuple[str, ...]) -> Iterator[Found]:
-    """The files that importing this module of the importer's lab would run."""
+    """The files that importing this module of the importer's lab would run, if they exist."""
     for length in range(1, len(module) + 1):
         stem = "/".join(module[:length])
-        for name in (f"{stem}/__init__.py", f"{stem}.py"):
-            if importer.lab.inside(name).is_file():
-                yield Found(importer.lab, name)
+        yield from (Found(importer.lab, name) for name in (f"{stem}/__init__.py", f"{stem}.py"))
 
 
 def _imported_by(file: Found, source: str) -> Iterator[Found]:

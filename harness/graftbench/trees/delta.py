@@ -33,11 +33,9 @@ class _Base:
     def encode(self, node: Node, old: Node) -> dict[str, Json]:
         if node is old:
             return {}
-        delta = {
-            key: getattr(node, key)
-            for key in ("type", "name", "id")
-            if getattr(node, key) != getattr(old, key)
-        }
+        delta: dict[str, Json] = {}
+        if (ours := (node.type, node.name, node.id)) != (theirs := (old.type, old.name, old.id)):
+            delta = {key: a for key, a, b in zip(("type", "name", "id"), ours, theirs, strict=True) if a != b}
         if not _identical(node, old):
             delta["attributes"] = dict(node.attributes)
         if node.children is not old.children:
@@ -68,7 +66,7 @@ class _Base:
             at = slots.get(id(child) if child.id is None else child.id)
             if at is None:
                 parts.append(self._newcomer(child))
-            elif delta := self.encode(child, old.children[at]):
+            elif child is not old.children[at] and (delta := self.encode(child, old.children[at])):
                 parts.append({"at": at, **delta})
             elif parts and isinstance(parts[-1], list) and parts[-1][1] == at:
                 parts[-1][1] += 1

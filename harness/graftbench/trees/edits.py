@@ -115,7 +115,8 @@ def _apply(tree: Node, edit: Edit) -> Node:
     node = trail[-1]
     match edit:
         case SetAttribute(key=key, value=value):
-            return _swap(trail, replace(node, attributes={**node.attributes, key: value}))
+            attributes = {**node.attributes, key: value}
+            return _swap(trail, Node(node.type, node.name, node.id, attributes, node.children))
         case RemoveAttribute(key=key):
             return _swap(
                 trail, replace(node, attributes={k: v for k, v in node.attributes.items() if k != key})

@@ -25,7 +25,7 @@ class Node:
         return self is other or (
             isinstance(other, Node)
             and (self.type, self.name, self.id) == (other.type, other.name, other.id)
-            and same(self.attributes, other.attributes)
+            and (self.attributes is other.attributes or same(self.attributes, other.attributes))
             and self.children == other.children
         )
 
@@ -52,9 +52,13 @@ class Node:
         """The nodes from this one down to `id`, both included; empty if there is no such node."""
         if self.id == id:
             return (self,)
+        # Two levels to a call: most nodes are leaves or their parents, and calls are most of the cost.
         for child in self.children:
-            if (child.children or child.id == id) and (rest := child.trail(id)):
-                return (self, *rest)
+            if child.id == id:
+                return self, child
+            for inner in child.children:
+                if (inner.children or inner.id == id) and (rest := inner.trail(id)):
+                    return self, child, *rest
         return ()
 
     def find(self, id: str) -> "Node | None":
@@ -90,7 +94,7 @@ class Node:
 
 def position(parent: Node, child: Node) -> int:
     """A child's index, by identity: siblings without ids can be equal."""
-    return next(index for index, sibling in enumerate(parent.children) if sibling is child)
+    return list(map(id, parent.children)).index(id(child))
 
 
 def mention(node: Node) -> str:

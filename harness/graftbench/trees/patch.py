@@ -27,7 +27,9 @@ class BadOp(Exception):
 def apply_patch(tree: Node, patch: str | Json, grammar: Grammar) -> Node | Rejected:
     """A valid tree after a patch (JSON text, or a list of ops), or why not. No patch raises."""
     draft = _Draft(tree)
-    return run_ops(patch, draft.apply) or Validator(grammar, trusting=True).run(draft.root)
+    if refusal := run_ops(patch, draft.apply):
+        return refusal
+    return Validator(grammar, trusting=True, reshaped=draft.reshaped).run(draft.root)
 
 
 def run_ops(patch: str | Json, apply: Callable[[dict[str, Json]], None]) -> Rejected | None:
@@ -71,6 +73,13 @@ class _Open(dict[str, Any]):
     """A node of the draft, in its JSON form. Its children are open nodes, Nodes, or whatever was sent."""
 
     parent: "_Open | None" = None
+    borrows = False
+    """Whether its attributes are still those of the base's node, which must not change."""
+
+    def own_attributes(self) -> Any:
+        if self.borrows:
+            self["attributes"], self.borrows = dict(self["attributes"]), False
+        return self.container("attributes", dict)
 
     def within(self, other: "_Open") -> bool:
         node: _Open | None = self
@@ -93,6 +102,7 @@ class _Draft:
         self._opened: dict[int, _Open] = {}
         self._inserted: dict[str, list[_Open]] = {}
         self._added = 0
+        self.reshaped = False
         self.root = self._open(base, None)
 
     def apply(self, op: dict[str, Json]) -> None:
@@ -104,11 +114,11 @@ class _Draft:
 
     def set_attribute(self, op: dict[str, Json]) -> None:
         node, key, value = self._resolve(op, "id"), text_field(op, "key"), field(op, "value")
-        node.container("attributes", dict)[key] = value
+        node.own_attributes()[key] = value
 
     def remove_attribute(self, op: dict[str, Json]) -> None:
         node, key = self._resolve(op, "id"), text_field(op, "key")
-        attributes = node.container("attributes", dict)
+        attributes = node.own_attributes()
         if key not in attributes:
             raise BadOp(f"{quote(op['id'])} has no {quote(key)} to remove. It has: {listing(attributes)}.")
         del attributes[key]
@@ -143,6 +153,7 @@ class _Draft:
         node.parent = None
 
     def _place(self, op: dict[str, Json]) -> tuple[_Open, int]:
+        self.reshaped = True
         given = [key for key in _ANCHORS if key in op]
         if len(given) != 1:
             raise BadOp(f"Give exactly one of {listing(_ANCHORS)}. This op has: {listing(given)}.")
@@ -173,8 +184,9 @@ class _Draft:
 
     def _open(self, node: Node, parent: _Open | None) -> _Open:
         if id(node) not in self._opened:
-            opened = _Open(node.header(), attributes=dict(node.attributes), children=list(node.children))
-            opened.parent = parent
+            attributes = node.attributes if isinstance(node.attributes, dict) else dict(node.attributes)
+            opened = _Open(node.header(), attributes=attributes, children=list(node.children))
+            opened.parent, opened.borrows = parent, True
             if parent is not None:
                 parent["children"][parent.slot(node)] = opened
             self._opened[id(node)] = opened

@@ -89,6 +89,8 @@ class _Recovery:
 
     def _arrange(self, parent: str, old: Node, new: Node) -> Iterator[Edit]:
         row, keys = self._row(old), _keys(old, new)
+        if row == keys:
+            return
         staying = _staying(row, keys)
         for at, (key, child) in enumerate(zip(keys, new.children, strict=True)):
             if key in staying:

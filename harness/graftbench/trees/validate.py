@@ -65,14 +65,15 @@ class _Stop(Exception):
 class Validator:
     """One pass over the JSON form. The HTML reader overrides how attributes are spelt.
 
-    With `trusting`, a Node among the children is a subtree known to be valid, and is shared as it is.
+    With `trusting`, a Node among the children is a subtree known to be valid, and is shared as it is; so are
+    attributes. If nothing was inserted or moved (`reshaped`), such a subtree need not even be entered.
     """
 
     no_type = 'A node needs a "type".'
 
-    def __init__(self, grammar: Grammar, *, trusting: bool = False) -> None:
+    def __init__(self, grammar: Grammar, *, trusting: bool = False, reshaped: bool = True) -> None:
         self.grammar = grammar
-        self._trusting = trusting
+        self._trusting, self._reshaped = trusting, reshaped
         self._issues: list[Issue] = []
         self._ids: set[str | None] = set()
         self._count = 0
@@ -110,7 +111,7 @@ class Validator:
         for key in declared.required:
             if key not in given:
                 self.missing(key, key, site)
-        return dict(given)
+        return given if self._trusting else dict(given)
 
     def missing(self, key: str, name: str, site: Site) -> None:
         wanted = _WANTED[self.grammar.types[site.type].attributes[key].type]
@@ -191,7 +192,9 @@ class Validator:
             return ()
         children, allowed = [], self.grammar.types[site.type].children
         for item in given:
-            if isinstance(item, str):
+            if isinstance(item, Node) and not self._reshaped:
+                children.append(item)
+            elif isinstance(item, str):
                 message = f"The text {quote(item)} cannot be a child. Text belongs in an attribute."
                 self.report("unexpected-text", message, site)
             elif not isinstance(item, dict | Node):
