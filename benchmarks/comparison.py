@@ -54,10 +54,17 @@ def calls(folder: Path, inspect: Inspect) -> Iterator[Row]:
 
 def study(folder: Path, inspect: Inspect) -> Iterator[Row]:
     workload = rehearsed("X", folder)
-    sides = Graftbench(), Graftbench(stream=False), inspect
-    ours, whole, theirs = _medians(lambda side: buy(side, workload, folder).cost.cpu, 3, *sides)
+    sides = Graftbench(), inspect, Graftbench(stream=False), Inspect(inspect.program, ("-M", "stream=true"))
+    ours, theirs, ours_whole, theirs_streamed = _medians(
+        lambda side: buy(side, workload, folder).cost.cpu, 7, *sides
+    )
     yield times_less("Study X's 576 steps, CPU", ours, theirs, 6)
-    yield Row("  with stream: false", times_less("", whole, theirs, 6).ours)
+    # By default graftbench streams and inspect-ai does not.
+    for work, pair in (
+        ("  neither streams", (ours_whole, theirs)),
+        ("  both stream", (ours, theirs_streamed)),
+    ):
+        yield times_less(work, *pair, 6)._replace(target="", met=None)
 
 
 def startup(folder: Path, inspect: Inspect) -> Iterator[Row]:
