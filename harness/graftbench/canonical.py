@@ -8,9 +8,12 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NoReturn, TypeAlias
+
+import orjson
 
 Json: TypeAlias = Any
 """None, bool, int, float, str, or lists and string-keyed dicts of those."""
@@ -23,9 +26,10 @@ _EXACT_INTEGERS = 2**53
 _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-_quoted = json.encoder.encode_basestring
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INDEX_KEY = re.compile(r"0|[1-9][0-9]{0,9}")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_UNLIKE_JAVASCRIPT = re.compile(rb'0(?:\.0|e[-+0]|0{15}|":)')
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _RADIX = re.compile(r"0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+")
 
@@ -97,6 +101,11 @@ def compact(value: Json) -> str:
 
 def pretty(value: Json) -> str:
     """Indented by two spaces, with no final newline."""
+    with suppress(orjson.JSONEncodeError):
+        data = orjson.dumps(value, option=orjson.OPT_INDENT_2)
+        # orjson prints as JavaScript does, but for fractions, long numbers and keys that are numbers.
+        if isinstance(value, dict) and not _UNLIKE_JAVASCRIPT.search(data.translate(_DIGITS_AS_ZERO)):
+            return data.decode()
     return _write(value, "\n", "  ", ": ")
 
 
@@ -108,15 +117,12 @@ def digest(value: Json) -> str:
 def _write(value: Json, newline: str, indent: str, colon: str) -> str:
     if isinstance(value, str):
         return _string(value)
-    if type(value) is int and abs(value) <= _EXACT_INTEGERS:
-        return str(value)
     inner = newline + indent
     if isinstance(value, dict):
         items = []
         for key in _ordered(value) if value and min(value) < ":" else value:
             item = value[key]
-            plain = type(item) is str and item.isascii()
-            text = _quoted(item) if plain else _write(item, inner, indent, colon)
+            text = _string(item) if isinstance(item, str) else _write(item, inner, indent, colon)
             items.append(f"{_key(key)}{colon}{text}")
         return "{" + inner + ("," + inner).join(items) + newline + "}" if items else "{}"
     if isinstance(value, _ARRAY):
@@ -137,7 +143,7 @@ def _ordered(value: dict[str, Json]) -> list[str]:
 
 
 def _string(text: str) -> str:
-    quoted = _quoted(text)
+    quoted = json.encoder.encode_basestring(text)
     return quoted if text.isascii() else _SURROGATE.sub(lambda lone: f"\\u{ord(lone[0]):04x}", quoted)
 
 

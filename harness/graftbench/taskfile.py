@@ -12,6 +12,8 @@ from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
 from graftbench.trees.validate import validate
 
+MAX_TASKS = 100_000
+
 
 def task_to_data(task: Task) -> dict[str, Json]:
     """Defaults are left out, so that a later release's new field changes no hash."""

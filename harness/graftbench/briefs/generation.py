@@ -11,8 +11,6 @@ from pydantic import PydanticUserError
 
 from graftbench.briefs.schema import Corpus
 from graftbench.canonical import Json
-from graftbench.corpusfile.corpus import MAX_TASKS, read_corpus
-from graftbench.corpusfile.documents import document_files, read_documents
 from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.text import shown
@@ -21,7 +19,7 @@ from graftbench.lab.code import Code
 from graftbench.lab.misfits import misfits
 from graftbench.lab.places import BadName, Found, Lab
 from graftbench.phrasing import ended
-from graftbench.taskfile import check_task
+from graftbench.taskfile import MAX_TASKS, check_task
 from graftbench.tasks import Source, Task
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
@@ -49,6 +47,8 @@ class Workshop:
 
     def tasks(self, section: str, corpus: Corpus, size: str | None, document: Document) -> tuple[Task, ...]:
         if corpus.file is not None:
+            from graftbench.corpusfile import read_corpus
+
             file = self._file(corpus.file, document.at("file"))
             return tuple(read_corpus(file.path, self.grammar, section))
         code = self._generator(corpus.generator or "", document.at("generator"))
@@ -81,6 +81,8 @@ class Workshop:
     def _documents(self, corpus: Corpus, document: Document) -> tuple[Node, ...]:
         if corpus.documents is None:
             return ()
+        from graftbench.corpusfile.documents import document_files, read_documents
+
         found = self._file(corpus.documents, document)
         for path in document_files(found.path):
             self._file(path.relative_to(found.lab.root).as_posix(), document)

@@ -13,7 +13,6 @@ from graftbench.briefs.references import plan_problems
 from graftbench.briefs.schema import Brief
 from graftbench.briefs.study import Study
 from graftbench.briefs.tags import check_tags
-from graftbench.corpusfile import read_corpus
 from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.text import MEGABYTE, read_text, shown
@@ -117,6 +116,8 @@ def _tasks(
     tasks = {}
     for name, section in brief.sections.items():
         if file := files.get(name, files.get(None)):
+            from graftbench.corpusfile import read_corpus
+
             tasks[name] = tuple(read_corpus(file, workshop.grammar, name))
         else:
             tasks[name] = workshop.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))

@@ -6,7 +6,6 @@ from graftbench.arms.prompting import check_prompts, prompt_paths
 from graftbench.briefs.generation import typed_at
 from graftbench.briefs.schema import Brief
 from graftbench.briefs.study import Study
-from graftbench.corpusfile.examples import check_examples
 from graftbench.files.document import Document
 from graftbench.judging import JUDGE_PROMPTS, judge_requests
 from graftbench.lab.places import Found, Lab
@@ -32,6 +31,8 @@ def prompt_files(
 def try_prompts(study: Study, files: Mapping[str, Found]) -> None:
     for path, file in files.items():
         if path.startswith("examples/") and path.endswith(".json") and file.lab.origin == "lab":
+            from graftbench.corpusfile.examples import check_examples
+
             check_examples(study.prompts[path], file.name, study.grammar)
     prompts = Prompts(study.prompts)
     for condition in study.brief.conditions():

@@ -39,7 +39,7 @@ def _options(
 
 def main() -> None:
     # Trees and rows are many, long-lived and free of cycles; by default they are searched again and again.
-    gc.set_threshold(200_000, 10, 10)
+    gc.set_threshold(100_000, 10, 10)
     # pydantic would search every installed package for plugins, and show them each brief and model setting.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # httpx would load its own command line, and with it click, rich and pygments.

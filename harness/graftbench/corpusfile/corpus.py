@@ -12,13 +12,12 @@ from graftbench.errors import InputError, suggest
 from graftbench.files.document import Document
 from graftbench.files.text import read_text, shown, write_text
 from graftbench.phrasing import ended
-from graftbench.taskfile import check_task, task_to_data
+from graftbench.taskfile import MAX_TASKS, check_task, task_to_data
 from graftbench.tasks import Task
 from graftbench.trees.grammar import Grammar
 
 FORMAT = "graftbench-corpus"
 VERSION = 1
-MAX_TASKS = 100_000
 
 
 def write_corpus(path: Path | str, tasks_by_section: Mapping[str, Iterable[Task]]) -> None:

@@ -27,7 +27,9 @@ class BadOp(Exception):
 def apply_patch(tree: Node, patch: str | Json, grammar: Grammar) -> Node | Rejected:
     """A valid tree after a patch (JSON text, or a list of ops), or why not. No patch raises."""
     draft = _Draft(tree)
-    if refusal := run_ops(patch, draft.apply):
+    refusal = run_ops(patch, draft.apply)
+    draft.close()
+    if refusal:
         return refusal
     return Validator(grammar, trusting=True, reshaped=draft.reshaped).run(draft.root)
 
@@ -111,6 +113,11 @@ class _Draft:
             fault = f"There is no op {quote(name)}." if "op" in op else 'An op needs "op".'
             raise BadOp(f"{fault} Ops: {listing(_OPS)}.")
         _OPS[name](self, op)
+
+    def close(self) -> None:
+        """No op follows. Without their links upward, the nodes are freed as soon as the draft is."""
+        for node in self._opened.values():
+            node.parent = None
 
     def set_attribute(self, op: dict[str, Json]) -> None:
         node, key, value = self._resolve(op, "id"), text_field(op, "key"), field(op, "value")

@@ -1,6 +1,6 @@
 """Views: the part of a tree that an edit needs. A patch written from one applies to the whole tree."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal
 
 from graftbench.canonical import Json
@@ -35,28 +35,37 @@ def render_view(
     # By identity, because an ancestor need not have an id.
     spine = {id(node) for focus_id in wanted for node in _trail(tree, focus_id)}
 
-    def header(node: Node, position: int) -> dict[str, Json]:
-        return node.header() | {"position": position} if positions and position else node.header()
-
-    def shown(node: Node, position: int) -> dict[str, Json]:
-        children = []
-        for number, child in enumerate(node.children, 1):
-            if id(child) in spine:
-                children.append(shown(child, number))
-            elif mode == "focused" or node.id in wanted:
-                children.append(
-                    header(child, number) | {"collapsed": True, "childCount": len(child.children)}
-                )
-        omitted = len(node.children) - len(children)
-        parts = {"attributes": dict(node.attributes), "children": children, "omittedChildren": omitted}
-        return header(node, position) | {key: part for key, part in parts.items() if part}
-
-    return write(shown(tree, 0), grammar, format)
+    return write(_View(wanted, spine, mode == "focused", positions).shown(tree, 0), grammar, format)
 
 
 def expand_node(tree: Node, id: str, grammar: Grammar) -> str:
     """HTML for one node in full, its children as placeholders. Raises UnknownFocus."""
     return render_view(_trail(tree, id)[-1], [id], grammar, format="html")
+
+
+class _View:
+    def __init__(self, wanted: Container[str], spine: Container[int], focused: bool, positions: bool) -> None:
+        self._wanted, self._spine, self._focused, self._positions = wanted, spine, focused, positions
+
+    def shown(self, node: Node, position: int) -> dict[str, Json]:
+        children, listed = [], self._focused or node.id in self._wanted
+        for number, child in enumerate(node.children, 1):
+            if id(child) in self._spine:
+                children.append(self.shown(child, number))
+            elif listed:
+                marks = {"collapsed": True, "childCount": len(child.children)}
+                children.append(self._header(child, number) | marks)
+        data = self._header(node, position)
+        if node.attributes:
+            data["attributes"] = dict(node.attributes)
+        if children:
+            data["children"] = children
+        if omitted := len(node.children) - len(children):
+            data["omittedChildren"] = omitted
+        return data
+
+    def _header(self, node: Node, position: int) -> dict[str, Json]:
+        return node.header() | {"position": position} if self._positions and position else node.header()
 
 
 def _trail(tree: Node, id: str) -> tuple[Node, ...]:

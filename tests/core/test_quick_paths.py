@@ -5,6 +5,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from graftbench.canonical import pretty
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.decoding import decode
 from graftbench.gateway.streams import events_of
@@ -50,3 +51,11 @@ def test_a_record_is_one_ascii_line_that_reads_back(value):
 def test_a_request_loses_nothing_but_half_characters(value):
     whole = json.loads(json.dumps(value, ensure_ascii=False).replace("\ud83d", "\ufffd"))
     assert json.loads(encoded({"value": value}).decode()) == {"value": whole}
+
+
+@given(st.dictionaries(TEXT | st.integers(0, 20).map(str), VALUES))
+@example({"a": [1.0, 1e21, 1e-7, 2**53 + 1], "b": {"2": 0, "1": 0}})
+@example({"a": "".join(map(chr, range(300))) + "\u2028", "b": [[], {}, float("nan"), 10**14]})
+def test_a_tree_is_printed_the_same_beside_a_fraction(value):
+    with_fraction = pretty({"value": value, "last": 0.5})
+    assert pretty({"value": value, "last": 5}) == with_fraction.removesuffix("0.5\n}") + "5\n}"
