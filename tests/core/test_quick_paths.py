@@ -21,6 +21,9 @@ VALUES = st.recursive(
 
 @given(st.lists(VALUES.map(lambda value: json.dumps(value).encode()) | st.binary(), min_size=1, max_size=4))
 @example([b" padded ", b"", b"a\xe2\x80\xa8b\x0bc", b"\xe2\x80", b"[DONE]"])
+@example([b"{}", b"[" * 64 + b"]" * 64, b"[DONE]"])
+@example([b"[" * 65 + b"]" * 65])
+@example([b"[1,\n2]"])
 def test_a_stream_reads_the_same_with_and_without_a_comment(events):
     plain = b"".join(b"data: %s\n\n" % event for event in events)
     assert events_of(plain) == events_of(b": comment\n\n" + plain)

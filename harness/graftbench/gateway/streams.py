@@ -5,41 +5,53 @@ import re
 from collections.abc import Callable
 from copy import deepcopy
 from io import StringIO
+from operator import itemgetter
 
 import httpx
 import orjson
 
 from graftbench.canonical import Json
-from graftbench.gateway.decoding import decode, dig
+from graftbench.gateway.decoding import MAX_DEPTH, decode, dig
 
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
-_ONLY_DATA = re.compile(rb"(?:data: .*\n\n)++")
+_BRACE_AS_BRACKET = bytes.maketrans(b"{", b"[")
+_NO_OUTLINE = bytes(set(range(256)) - set(b"[{\n"))
 # Strings in a delta are pieces of a longer text, except these, which some servers repeat in every chunk.
 _WHOLE = {"role", "id", "type", "name", "format", "channel", "thought_signature"}
 _TEXTS = ("text", "summary", "thinking")
+_is_set = itemgetter(1)
 
 
 def events_of(raw: bytes) -> list[Json] | None:
     """None if this is no stream. The bytes decide, because servers mislabel streams and ignore `stream`."""
     if not _STREAM.match(raw):
         return None
+    if (events := _plain_events(raw)) is not None:
+        return events
+    from httpx_sse import EventSource
+
+    content = raw.removeprefix(b"\xef\xbb\xbf") + b"\n\n"
+    response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=content)
+    response.encoding = "utf-8"
     events = []
-    for kind, text in _fields(raw.removeprefix(b"\xef\xbb\xbf")):
-        if text.strip() not in ("", "[DONE]"):
+    for event in EventSource(response).iter_sse():
+        if (text := event.data).strip() not in ("", "[DONE]"):
             data = decode(text)
-            events.append({"error": data} if kind == "error" and not dig(data, "error") else data)
+            events.append({"error": data} if event.event == "error" and not dig(data, "error") else data)
     return events
 
 
-def _fields(raw: bytes) -> list[tuple[str, str]]:
-    """The name and the data of each event."""
-    if b"\r" not in raw and _ONLY_DATA.fullmatch(raw):  # Most streams, and several times quicker to split.
-        return [("message", text) for text in raw[6:-2].decode("utf-8", "replace").split("\n\ndata: ")]
-    from httpx_sse import EventSource
-
-    response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=raw + b"\n\n")
-    response.encoding = "utf-8"
-    return [(event.event, event.data) for event in EventSource(response).iter_sse()]
+def _plain_events(raw: bytes) -> list[Json] | None:
+    """Most streams are one line of sound JSON to an event, and splitting them is several times quicker."""
+    if not (raw.startswith(b"data: ") and raw.endswith(b"\n\n")) or b"\r" in raw:
+        return None
+    lines, outline = raw[6:-2].split(b"\n\ndata: "), raw.translate(_BRACE_AS_BRACKET, _NO_OUTLINE)
+    if outline.count(b"\n") != 2 * len(lines) or b"[" * (MAX_DEPTH + 1) in outline:
+        return None
+    try:
+        return list(map(orjson.loads, lines[:-1] if lines[-1] == b"[DONE]" else lines))
+    except orjson.JSONDecodeError:
+        return None
 
 
 def join(events: list[Json]) -> dict[str, Json]:
@@ -51,12 +63,13 @@ def join(events: list[Json]) -> dict[str, Json]:
             if isinstance(event, str) and event.startswith("{") and not choice.get("finish_reason"):
                 body["error"] = {"message": "a piece of the stream was not JSON"}
             continue
-        _overlay(body, event, "choices")
+        body.update(filter(_is_set, event.items()))
         pieces = event.get("choices")
         if pieces and isinstance(pieces, list) and isinstance(piece := pieces[0], dict):
-            _overlay(choice, piece, "delta")
+            choice.update(filter(_is_set, piece.items()))
             if isinstance(delta := piece.get("delta"), dict):
                 _extend(message, delta)
+    choice.pop("delta", None)
     for call in message["tool_calls"] if isinstance(message.get("tool_calls"), list) else ():
         if isinstance(call, dict):
             call.pop("index", None)
@@ -67,12 +80,6 @@ def join(events: list[Json]) -> dict[str, Json]:
     except orjson.JSONEncodeError:
         joined = json.loads(json.dumps(body, default=StringIO.getvalue))
     return joined
-
-
-def _overlay(whole: dict[str, Json], part: dict[str, Json], apart_from: str) -> None:
-    for name, value in part.items():
-        if value and name != apart_from:
-            whole[name] = value
 
 
 def _extend(whole: dict[str, Json], delta: dict[str, Json]) -> None:
