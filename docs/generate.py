@@ -46,9 +46,9 @@ def study_table() -> str:
         loaded = load_study(name)
         costs = plan_study(loaded, ["reader"]).costs
         sent, written = (
-            sum(getattr(c, side) for c in costs) / 1e6 for side in ("input_tokens", "output_tokens")
+            sum(getattr(c, side) for c in costs) / 1e3 for side in ("input_tokens", "output_tokens")
         )
-        rows.append(f"{study_facts(loaded)} {sent:.1f}M, {written:.2f}M | `graftbench reproduce {name}` |")
+        rows.append(f"{study_facts(loaded)} {sent:,.0f}k, {written:,.0f}k | `graftbench reproduce {name}` |")
     return "\n".join(rows)
 
 
