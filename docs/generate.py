@@ -44,9 +44,11 @@ def study_table() -> str:
     rows = ["| Study | Question | Arms | Cells | Tokens in, out | Command |", "|---|---|---|--:|--:|---|"]
     for name in study_names():
         loaded = load_study(name)
-        costs = plan_study(loaded, ["reader"]).costs
+        plan = plan_study(loaded, ["reader"])
+        if plan.failures:  # The tests rehearse only a slice.
+            raise SystemExit(f"The plan of {name} fails. {plan.failures[0]}")
         sent, written = (
-            sum(getattr(c, side) for c in costs) / 1e3 for side in ("input_tokens", "output_tokens")
+            sum(getattr(c, side) for c in plan.costs) / 1e3 for side in ("input_tokens", "output_tokens")
         )
         rows.append(f"{study_facts(loaded)} {sent:,.0f}k, {written:,.0f}k | `graftbench reproduce {name}` |")
     return "\n".join(rows)

@@ -82,6 +82,16 @@ def test_a_search_for_the_arm_that_works_adjusts_for_its_chances(name):
     assert gate.any and set.intersection(*families) - {None}
 
 
+def test_a_node_that_is_found_by_counting_can_be_counted_again_in_the_view_of_what_was_grounded():
+    loaded = bundled("N")
+    counted = tuple(
+        task for task in loaded.study.tasks["main"] if "reading order" in task.steps[0].instruction
+    )
+    plan = plan_study(replace(loaded, study=replace(loaded.study, tasks={"main": counted})), ["reader"])
+    assert [row["success"] for row in plan.rows if row["arm"] == "N-ground2"] == [True] * len(counted) != []
+    assert plan.failures == []
+
+
 def test_main_counts_each_follow_up_task_once_whichever_step_lost_its_node():
     def task(number, marks, *lost):
         rows = sessions("A", marks, number, variant="regime=parity;protocol=v2", tags={"family": "reference"})

@@ -15,7 +15,7 @@ class Finder:
         self._world = conversation.world
         self._types = conversation.system.grammar.types
         self.found: list[str] = []
-        """The id of every node that was referred to."""
+        """The id of every node that was referred to, or whose children were counted on the way to one."""
 
     def id(self, reference: Reference) -> str:
         """An id that the request gives is enough to edit by, unless the whole tree is known to lack it."""
@@ -116,6 +116,7 @@ class Finder:
     def _in_order(self, container: Known, type: str) -> Iterator[Known]:
         """Stops with Missing at the first gap that could change the count."""
         if container.type in self._holders(type):
+            self.found.append(container.id)
             for child in container.all_children():
                 if child.type == type:
                     yield child
