@@ -5,12 +5,11 @@ Views are not trees, so the dialect's parsers refuse them. Only HTML as the harn
 
 import html
 import re
-from functools import lru_cache
 
 from graftbench.canonical import Json
 from graftbench.reader.excuses import Unparsed
 from graftbench.reader.messages import json_in
-from graftbench.trees.grammar import Grammar
+from graftbench.trees.grammar import Grammar, html_name
 from graftbench.trees.node import MAX_DEPTH
 
 _TAG = re.compile(r'<(/?)[^\s<>]+((?:\s+[^\s=<>]+="[^"]*")*)\s*>')
@@ -76,11 +75,6 @@ def _element(attributes: str, grammar: Grammar) -> dict[str, Json]:
 def _declared(type: str, name: str, grammar: Grammar) -> tuple[str, str]:
     declared = grammar.types[type].attributes if type in grammar.types else {}
     for key, attribute in declared.items():
-        if name == _html_name(key):
+        if name == html_name(key):
             return key, attribute.type
     raise Unparsed(f"the grammar, as far as I can read it, gives {type} no {name}")
-
-
-@lru_cache(maxsize=1024)
-def _html_name(key: str) -> str:
-    return "data-" + re.sub("[A-Z]", lambda capital: "-" + capital[0].lower(), key)

@@ -5,7 +5,7 @@ A grammar that loads can be written in both formats, and in views, without ambig
 
 import re
 import sys
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
@@ -61,6 +61,7 @@ def _is_json(value: Json, levels: int) -> bool:
     return value is None or isinstance(value, str | bool) or fits(value, "number")
 
 
+@lru_cache(maxsize=1024)
 def html_name(key: str) -> str:
     """`maxLength` is written `data-max-length`."""
     return "data-" + re.sub("[A-Z]", lambda capital: "-" + capital[0].lower(), key)
