@@ -101,11 +101,12 @@ def compact(value: Json) -> str:
 
 def pretty(value: Json) -> str:
     """Indented by two spaces, with no final newline."""
-    with suppress(orjson.JSONEncodeError):
-        data = orjson.dumps(value, option=orjson.OPT_INDENT_2)
-        # orjson prints as JavaScript does, but for fractions, long numbers and keys that are numbers.
-        if isinstance(value, dict) and not _UNLIKE_JAVASCRIPT.search(data.translate(_DIGITS_AS_ZERO)):
-            return data.decode()
+    if isinstance(value, dict):
+        with suppress(orjson.JSONEncodeError):
+            data = orjson.dumps(value, option=orjson.OPT_INDENT_2)
+            # orjson prints as JavaScript does, but for fractions, long numbers and keys that are numbers.
+            if not _UNLIKE_JAVASCRIPT.search(data.translate(_DIGITS_AS_ZERO)):
+                return data.decode()
     return _write(value, "\n", "  ", ": ")
 
 

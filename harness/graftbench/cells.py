@@ -1,9 +1,9 @@
 """The units of a run: each cell is one conversation, bought once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import gcd
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graftbench.arms.spec import Arm
 from graftbench.briefs.study import Study
@@ -26,6 +26,11 @@ class Cell(NamedTuple):
     @classmethod
     def calibration(cls, probe: str, judge: str) -> "Cell":
         return cls("", probe, "", "", "", 1, judge)
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Cell":
+        """Of a row of grades or judgements."""
+        return cls(**{key: row[key] for key in cls._fields if key in row})
 
     @property
     def calibrates(self) -> bool:

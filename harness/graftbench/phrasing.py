@@ -1,4 +1,13 @@
-"""Counts, sums of money and ends of sentences, the same in every message and report."""
+"""Counts, sums of money, ends of sentences and line breaks, the same in every message and report."""
+
+import textwrap
+
+WIDTH = 80
+
+
+def wrapped(text: str, first: str = "", rest: str = "", width: int = WIDTH) -> list[str]:
+    """Lines of whole words, so that a name or a path can be copied. `first` and `rest` open them."""
+    return textwrap.TextWrapper(width, first, rest, break_on_hyphens=False, break_long_words=False).wrap(text)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

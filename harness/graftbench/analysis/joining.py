@@ -90,8 +90,7 @@ def _rows(runs: Sequence[Run], graded: Sequence[Grades]) -> tuple[list[Row], lis
             own: list[Row] = list(steps)
             owner, held = cells.get(key, (number, []))
             if _begun(held) and _begun(own):
-                cell = Cell(**{name: own[0][name] for name in Cell._fields if name in own[0]})
-                _refuse(runs[owner], runs[number], f"both hold {cell}; leave one out")
+                _refuse(runs[owner], runs[number], f"both hold {Cell.of(own[0])}; leave one out")
             if not _begun(held):
                 cells[key] = number, own
     rows = [row for _, steps in cells.values() for row in steps]

@@ -1,7 +1,7 @@
 """Which prompts an arm uses, and the messages made of them. Every word comes from briefs/prompts/."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 from graftbench.arms.asking import MARKER
 from graftbench.arms.changes import changes
@@ -18,7 +18,7 @@ from graftbench.trees.formats import serialise
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue
 from graftbench.trees.node import Node
-from graftbench.trees.views import UnknownFocus, render_view
+from graftbench.trees.views import render_view
 
 _BY_PART: dict[str, Callable[[Arm], object]] = {
     "echo.md": lambda arm: arm.carry.echo,
@@ -153,21 +153,13 @@ class Writer:
             return ""
         if show.what == "tree":
             return serialise(tree, self._grammar, show.format)
-        view = partial(
-            render_view,
-            tree,
-            grammar=self._grammar,
-            format=show.format,
-            mode=show.mode,
-            positions=show.positions,
+        # An edit may name a node that an earlier edit of the same step has yet to insert.
+        focus = [id for id in focus if tree.find(id)]
+        if show.what == "skeleton" or not focus:
+            focus = [] if tree.id is None else [tree.id]
+        return render_view(
+            tree, focus, self._grammar, format=show.format, mode=show.mode, positions=show.positions
         )
-        top = [] if tree.id is None else [tree.id]
-        try:
-            return view(focus if focus and show.what == "view" else top)
-        except (
-            UnknownFocus
-        ):  # An edit may name a node that an earlier edit of the same step has yet to insert.
-            return view([id for id in focus if tree.find(id)] or top)
 
     @cached_property
     def _examples(self) -> tuple[dict[str, str], ...]:

@@ -1,18 +1,14 @@
 """Sentences and columns for 80 characters."""
 
-import textwrap
 from collections.abc import Sequence
 
 from graftbench.cli.output import say
-
-WIDTH = 80
+from graftbench.phrasing import WIDTH, wrapped
 
 
 def say_wrapped(text: str, first: str = "", hang: int = 0) -> None:
     """`first` opens the first line, and the others are indented by `hang`."""
-    wrapper = textwrap.TextWrapper(WIDTH, first, " " * hang, break_on_hyphens=False, break_long_words=False)
-    lines = wrapper.wrap(text)
-    say("\n".join(lines) or first.rstrip())
+    say("\n".join(wrapped(text, first, " " * hang)) or first.rstrip())
 
 
 def say_notes(deviations: Sequence[str], warnings: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sys
-import textwrap
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TextIO
@@ -13,6 +12,7 @@ from typing import Annotated, TextIO
 import typer
 
 from graftbench.errors import InputError
+from graftbench.phrasing import wrapped
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
@@ -41,8 +41,7 @@ def warn(text: str) -> None:
     """A terminal gets whole words on each line, and a log gets one line for each message."""
     if sys.stderr.isatty():
         width = shutil.get_terminal_size().columns
-        wrapper = textwrap.TextWrapper(width, break_on_hyphens=False, break_long_words=False)
-        text = "\n".join(map(wrapper.fill, printable(text).split("\n")))
+        text = "\n".join("\n".join(wrapped(line, width=width)) for line in printable(text).split("\n"))
     with suppress(OSError):  # A lost log must not stop a run.
         _write(text, sys.stderr)
 

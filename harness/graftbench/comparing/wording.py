@@ -1,15 +1,14 @@
 """A comparison for people, and for programs."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from graftbench.canonical import Json
 from graftbench.comparing.pairing import Answer, Gap
+from graftbench.phrasing import wrapped
 from graftbench.stats.paired import Comparison
 from graftbench.stats.signs import least_clusters_to_differ
 
-_WIDTH = 80
 _GAPS_SHOWN = 5
 
 
@@ -139,6 +138,4 @@ def _p(p: float) -> str:
 
 
 def _wrap(line: str) -> str:
-    return textwrap.fill(
-        line, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
-    )
+    return "\n".join(wrapped(line, rest="    "))

@@ -114,14 +114,15 @@ class _Reply:
     def on_message_complete(self) -> None:
         self.ended = bool(self.status)
 
-    def on_close(self) -> None:
-        """A body of no stated length ends with its connection."""
+    def end_of_input(self) -> httpx.RemoteProtocolError | None:
+        """A body of no stated length ends with its connection. Gives the error for any other that is open."""
         stated = {name.lower() for name, _ in self.headers} & {b"content-length", b"transfer-encoding"}
         if not self.status:
-            raise httpx.RemoteProtocolError("the server hung up without a reply")
+            return httpx.RemoteProtocolError("the server hung up without a reply")
         if stated and not self.ended:
-            raise httpx.RemoteProtocolError("the server hung up before the reply was whole")
+            return httpx.RemoteProtocolError("the server hung up before the reply was whole")
         self.ended = True
+        return None
 
 
 class _Link(asyncio.Protocol, httpx.AsyncByteStream):
@@ -139,9 +140,10 @@ class _Link(asyncio.Protocol, httpx.AsyncByteStream):
         self._socket = transport  # type: ignore[assignment]
 
     def data_received(self, data: bytes) -> None:
+        if self._reply is None:
+            self.abort()  # Nothing was asked, so this must not pass for the next reply.
+            return
         try:
-            if self._reply is None:  # Nothing was asked, so this must not pass for the next reply.
-                raise httpx.RemoteProtocolError("the server spoke before it was asked")
             self._reply.feed(data)
         except httpx.RemoteProtocolError as error:
             self._error = error
@@ -149,12 +151,11 @@ class _Link(asyncio.Protocol, httpx.AsyncByteStream):
         self._news.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        try:
-            if exc or self._error or self._reply is None:
-                raise self._error or httpx.ReadError(str(exc or "the server hung up"))
-            self._reply.on_close()
-        except httpx.TransportError as error:
-            self._error = error
+        if self._error is None:
+            if exc or self._reply is None:
+                self._error = httpx.ReadError(str(exc or "the server hung up"))
+            else:
+                self._error = self._reply.end_of_input()
         self._news.set()
 
     def abort(self) -> None:

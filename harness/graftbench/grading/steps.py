@@ -68,7 +68,7 @@ def step_rows(
 
 def name_of(row: Row) -> str:
     """A step or a judgement, for people."""
-    cell = Cell(**{key: row[key] for key in Cell._fields if key in row})
+    cell = Cell.of(row)
     return str(cell) if cell.calibrates else f"step {row['step']} of {cell}"
 
 

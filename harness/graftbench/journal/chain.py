@@ -19,6 +19,8 @@ JOURNAL = "journal"
 SEALS = "seals"
 WIRE = "wire."
 """Marks the lists of the provider's own body among those of a request."""
+VALUE, VALUE_JOINT = b'"kind":"value","name":"', b'","value":'
+"""What stands before and after the name in a value's record, which is read without being parsed."""
 
 _OPEN = b'{"hash":"'
 _BODY = len(_OPEN) + HASH_LENGTH + len('",')

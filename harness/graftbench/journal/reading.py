@@ -10,13 +10,12 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from graftbench.canonical import Json
 from graftbench.cells import Cell
 from graftbench.gateway.records import Attempt
-from graftbench.journal.chain import HASH_LENGTH, Damaged, Line, short_hash
+from graftbench.journal.chain import HASH_LENGTH, VALUE, VALUE_JOINT, Damaged, Line, short_hash
 from graftbench.journal.files import JournalFile, model_key
 from graftbench.journal.history import Entry, History, Place, Values
 from graftbench.journal.packing import Names, request_hash, unpack
 
-_VALUE = b'"kind":"value","name":"'
-_VALUE_STARTS = len(_VALUE) + HASH_LENGTH + len('","value":')
+_VALUE_STARTS = len(VALUE) + HASH_LENGTH + len(VALUE_JOINT)
 
 
 class Reading:
@@ -54,7 +53,7 @@ class Reading:
         yield from self._open.values()
 
     def _read(self, file: JournalFile, line: Line, previous: dict[Cell, Names]) -> History | None:
-        if line.body.startswith(_VALUE):
+        if line.body.startswith(VALUE):
             if self._requests:
                 self._index(file, line)
             return None
@@ -114,7 +113,7 @@ class Reading:
         return Entry(place, record["call"], record["step"], role, record["request"], attempt, names)
 
     def _index(self, file: JournalFile, line: Line) -> None:
-        name = line.body[len(_VALUE) : len(_VALUE) + HASH_LENGTH].decode()
+        name = line.body[len(VALUE) : len(VALUE) + HASH_LENGTH].decode()
         value = line.body[_VALUE_STARTS : -len("}\n")]
         if short_hash(value) != name:
             raise Damaged(f"{Place(file.path, line.number)}: the stored message does not match its hash.")

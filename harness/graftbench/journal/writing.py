@@ -13,7 +13,17 @@ from graftbench.errors import InputError
 from graftbench.files.text import write_text
 from graftbench.gateway.records import Attempt
 from graftbench.journal.appending import Appender
-from graftbench.journal.chain import FORMAT, JOURNAL, SEALS, WIRE, encode, encode_record, journal_paths
+from graftbench.journal.chain import (
+    FORMAT,
+    JOURNAL,
+    SEALS,
+    VALUE,
+    VALUE_JOINT,
+    WIRE,
+    encode,
+    encode_record,
+    journal_paths,
+)
 from graftbench.journal.locks import LOCKS
 from graftbench.journal.packing import Namer, Names, lists_of, pack, request_hash
 
@@ -40,7 +50,7 @@ class Journal:
     def store(self, name: str, value: Json) -> None:
         if name not in self._stored:
             self._stored.add(name)
-            self.file.append(b'{"kind":"value","name":"%s","value":%s}' % (name.encode(), encode(value)))
+            self.file.append(b"{" + VALUE + name.encode() + VALUE_JOINT + encode(value) + b"}")
 
     def close(self) -> Path | None:
         """Gives the temporary file that holds the last records, if the disk would not take them."""

@@ -1,28 +1,28 @@
 """A checkup as text, Markdown, JUnit XML and JSON. A model's words stay text in each."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from graftbench.analysis import words
 from graftbench.canonical import Json
+from graftbench.phrasing import WIDTH, wrapped
 from graftbench.regression.checkup import Checkup, Gate, Part
 from graftbench.report.blocks import Sheet
 from graftbench.report.markdown import escape, markdown_lines
-from graftbench.report.terminal import WIDTH, terminal_lines
+from graftbench.report.terminal import terminal_lines
 
 _LEGEND = "Now: counted in this run alone. Then: in the baseline alone. The bars decide, not these."
 
 
 def as_text(checkup: Checkup) -> str:
     name, state = (max(len(getattr(gate, key)) for gate in checkup.gates) for key in ("name", "state"))
-    lines = [*_wrapped(_opening(checkup)), f"Run: {checkup.run}", *_wrapped(checkup.notice), ""]
+    lines = [*wrapped(_opening(checkup)), f"Run: {checkup.run}", *wrapped(checkup.notice), ""]
     for gate in checkup.gates:
         lines += _gate_lines(f"{gate.state.upper():<{state}}  {gate.name:<{name}} ", gate.parts)
     if against := _against(checkup):
-        lines += ["", *_wrapped(against), *terminal_lines(_changes(checkup)), *_wrapped(_LEGEND, "  ")]
-    lines += ["", *(line for caveat in checkup.caveats for line in _wrapped(caveat))]
+        lines += ["", *wrapped(against), *terminal_lines(_changes(checkup)), *wrapped(_LEGEND, "  ", "  ")]
+    lines += ["", *(line for caveat in checkup.caveats for line in wrapped(caveat))]
     return "\n".join([*lines, f"Verdict ({checkup.standing}): {checkup.sentence}"])
 
 
@@ -135,17 +135,6 @@ def _change(part: Part) -> tuple[str, ...]:
 
 def _why(gate: Gate) -> str:
     return f"{gate.reason} The gate says: {gate.says.rstrip('.')}." if gate.says else gate.reason
-
-
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        text,
-        WIDTH,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
 
 
 def _plain(text: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from graftbench.analysis import words
 from graftbench.analysis.model import Analysis
+from graftbench.phrasing import WIDTH
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.outline import Outline
 
-WIDTH = 80
 GAP = 2
 
 
