@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from graftbench.store import open_run
+from graftbench.records.store import open_run
 
 
 def write_script(folder: Path, file: Path) -> None:

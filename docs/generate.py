@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from graftbench.briefs.editor_schema import editor_schema
-from graftbench.briefs.load import Loaded, load_study
-from graftbench.cells import plan_cells
 from graftbench.planning import plan_study
+from graftbench.study.briefs.editor_schema import editor_schema
+from graftbench.study.briefs.load import Loaded, load_study
+from graftbench.study.cells import plan_cells
 
 DOCS = Path(__file__).parent
 SUITES = {"regress"}

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "canonical": "Json compact loads read_number same trim",
-    "errors": "GraftbenchError",
-    "frames": "load_calls load_run",
-    "judging": "Pair Probe",
-    "lab": "load_grammar",
-    "rng": "Rng",
-    "tasks": "Grade Note Outcome Source Step Task",
+    "core.canonical": "Json compact loads read_number same trim",
+    "core.errors": "GraftbenchError",
+    "analysis.frames": "load_calls load_run",
+    "episode.judging": "Pair Probe",
+    "study.lab": "load_grammar",
+    "core.rng": "Rng",
+    "episode.tasks": "Grade Note Outcome Source Step Task",
     "trees.diff": "changed_ids diff drift equal_modulo",
     "trees.edits": "Edit Insert Move Remove RemoveAttribute RestoreAttribute SetAttribute SetName "
     "apply_edits focus_of",
@@ -31,25 +31,25 @@ _EXPORTS = {
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from graftbench.canonical import Json as Json
-    from graftbench.canonical import compact as compact
-    from graftbench.canonical import loads as loads
-    from graftbench.canonical import read_number as read_number
-    from graftbench.canonical import same as same
-    from graftbench.canonical import trim as trim
-    from graftbench.errors import GraftbenchError as GraftbenchError
-    from graftbench.frames import load_calls as load_calls
-    from graftbench.frames import load_run as load_run
-    from graftbench.judging import Pair as Pair
-    from graftbench.judging import Probe as Probe
-    from graftbench.lab import load_grammar as load_grammar
-    from graftbench.rng import Rng as Rng
-    from graftbench.tasks import Grade as Grade
-    from graftbench.tasks import Note as Note
-    from graftbench.tasks import Outcome as Outcome
-    from graftbench.tasks import Source as Source
-    from graftbench.tasks import Step as Step
-    from graftbench.tasks import Task as Task
+    from graftbench.analysis.frames import load_calls as load_calls
+    from graftbench.analysis.frames import load_run as load_run
+    from graftbench.core.canonical import Json as Json
+    from graftbench.core.canonical import compact as compact
+    from graftbench.core.canonical import loads as loads
+    from graftbench.core.canonical import read_number as read_number
+    from graftbench.core.canonical import same as same
+    from graftbench.core.canonical import trim as trim
+    from graftbench.core.errors import GraftbenchError as GraftbenchError
+    from graftbench.core.rng import Rng as Rng
+    from graftbench.episode.judging import Pair as Pair
+    from graftbench.episode.judging import Probe as Probe
+    from graftbench.episode.tasks import Grade as Grade
+    from graftbench.episode.tasks import Note as Note
+    from graftbench.episode.tasks import Outcome as Outcome
+    from graftbench.episode.tasks import Source as Source
+    from graftbench.episode.tasks import Step as Step
+    from graftbench.episode.tasks import Task as Task
+    from graftbench.study.lab import load_grammar as load_grammar
     from graftbench.trees.diff import changed_ids as changed_ids
     from graftbench.trees.diff import diff as diff
     from graftbench.trees.diff import drift as drift

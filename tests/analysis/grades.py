@@ -4,7 +4,7 @@ import yaml
 
 from graftbench.analysis.build import Evidence, analysis_of
 from graftbench.analysis.gates import evaluate
-from graftbench.briefs.schema import Brief
+from graftbench.study.briefs.schema import Brief
 
 OUTCOMES = {"1": "correct", "0": "wrong", "b": "blocked", "?": "unfinished", "i": "invalid", "d": "diverged"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from graftbench.serving import serving
+from graftbench.gateway.serving import serving
 from tests.loopback import loopback
 
 FILES = ["report.csv", "report.html", "report.json", "report.md"]

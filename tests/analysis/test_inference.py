@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from graftbench.analysis.gates import evaluate
-from graftbench.briefs.load import load_study
+from graftbench.study.briefs.load import load_study
 from tests.analysis.grades import analysed, brief, edits, gate, row, sessions
 
 TIE = "claim: non-inferior, margin: 10, arm: A, against: B"

@@ -3,8 +3,8 @@
 import pytest
 
 from graftbench.analysis.published import is_model
-from graftbench.briefs.schema import Settings
 from graftbench.gateway.models import resolve_model
+from graftbench.study.briefs.schema import Settings
 from tests.loopback import loopback
 
 

@@ -5,11 +5,11 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from graftbench.canonical import pretty
+from graftbench.core.canonical import pretty
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.decoding import decode
 from graftbench.gateway.streams import events_of
-from graftbench.journal.chain import Line, encode, encode_record
+from graftbench.records.journal.chain import Line, encode, encode_record
 
 TEXT = st.text(st.characters(max_codepoint=127)) | st.text() | st.just("half \ud83d")
 VALUES = st.recursive(

@@ -3,9 +3,9 @@ import re
 import pytest
 
 import graftbench
-from graftbench.canonical import BadJson, compact, loads, pretty, read_number, same, trim
-from graftbench.rng import Rng
-from graftbench.slices import matches
+from graftbench.core.canonical import BadJson, compact, loads, pretty, read_number, same, trim
+from graftbench.core.rng import Rng
+from graftbench.core.slices import matches
 from tests.conftest import ROOT
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from graftbench.briefs.schema import Settings
-from graftbench.chat import Reply, Request, system, user
-from graftbench.errors import Unfinished
+from graftbench.core.chat import Reply, Request, system, user
+from graftbench.core.errors import Unfinished
+from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.models import resolve_model
-from graftbench.gateway.records import Attempt, reply_of
+from graftbench.study.briefs.schema import Settings
 
 KEY = "sk-test/0123456789abcdef"
 HELLO = Request("editor", (system("Be brief."), user("Hello.")))

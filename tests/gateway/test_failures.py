@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from graftbench.chat import Request, assistant, user
+from graftbench.core.chat import Request, assistant, user
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.failures import Halt, Outage, retry_after
-from graftbench.gateway.lanes import Lane
+from graftbench.gateway.throttle import Lane
 from tests.gateway.conftest import HELLO, call, call_through, calls
 from tests.loopback import DROP, Raw, completion, dead_url, delta, error, events, loopback, whole
 

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from graftbench import reader
-from graftbench.chat import Request, tool_result, user
+from graftbench.core.chat import Request, tool_result, user
 from graftbench.gateway.failures import Halt
 from graftbench.gateway.providers import tool_traffic
-from graftbench.serving import serving
+from graftbench.gateway.serving import serving
 from tests.gateway.conftest import HELLO, KEY, TOOLS, call, calls
 from tests.loopback import DROP, Raw, completion, dead_url, error, events, loopback, tool_call, whole
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from graftbench.briefs.schema import Settings
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 from graftbench.gateway.models import Model, check_key, price_of, resolve_model
+from graftbench.study.briefs.schema import Settings
 from tests.gateway.conftest import KEY
 
 URL = "http://127.0.0.1:8000/v1"

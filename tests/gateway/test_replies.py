@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graftbench.gateway.attempts import Usage, reply_of
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.models import Model
-from graftbench.gateway.records import Usage, reply_of
+from graftbench.gateway.monitor import Watch
 from graftbench.gateway.streams import join
-from graftbench.gateway.watch import Watch
 from tests.gateway.conftest import HELLO, call, call_through
 from tests.loopback import DROP, USAGE, Raw, completion, delta, error, events, loopback, tool_call, whole
 

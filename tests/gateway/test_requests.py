@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from graftbench.chat import Request, tool_result, user
+from graftbench.core.chat import Request, tool_result, user
 from graftbench.gateway.connections import proxy_for
 from tests.gateway.conftest import HELLO, KEY, TOOLS, call, calls
 from tests.loopback import Raw, completion, delta, error, events, loopback, tool_call, whole

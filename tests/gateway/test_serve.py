@@ -5,9 +5,9 @@ import sys
 import httpx
 import pytest
 
-from graftbench.chat import Request
+from graftbench.core.chat import Request
 from graftbench.gateway.models import Model
-from graftbench.serving import serving
+from graftbench.gateway.serving import serving
 from tests.gateway.conftest import HELLO, calls
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from graftbench.serving import serving
+from graftbench.gateway.serving import serving
 
 
 def test_study_x_is_the_same_over_every_route(cli, tmp_path):

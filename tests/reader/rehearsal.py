@@ -6,11 +6,11 @@ from functools import cache
 import yaml
 
 from graftbench import reader
-from graftbench.arms.spec import Arm
-from graftbench.chat import Reply
-from graftbench.episode import Episode
-from graftbench.prompts import Prompts
-from graftbench.schema import merge
+from graftbench.core.chat import Reply
+from graftbench.core.schema import merge
+from graftbench.episode.arm import Arm
+from graftbench.episode.episode import Episode
+from graftbench.episode.prompts import Prompts
 from graftbench.trees.diff import equal_modulo
 from tests.conftest import ROOT
 

@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 
 from corpora import anaphora, callbacks, dependent, edits, families, fanout, followups, rewrites, sessions
-from graftbench.corpusfile import read_corpus
-from graftbench.judging import judge_requests, verdict
+from graftbench.episode.judging import judge_requests, verdict
+from graftbench.episode.tasks import Source
 from graftbench.reader.language import read
-from graftbench.tasks import Source
+from graftbench.study.corpusfile import read_corpus
 from graftbench.trees.grammar import Grammar
 from tests.reader.rehearsal import ARMS, PROMPTS, Played, arm, ask
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graftbench import reader
-from graftbench.tasks import Step, Task
+from graftbench.episode.tasks import Step, Task
 from graftbench.trees.edits import Remove
 from tests.reader.rehearsal import Played, arm, body_of
 from tests.reader.test_wording import EDITS, FORM, FORMS

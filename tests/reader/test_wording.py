@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from graftbench.prompts import Prompts
+from graftbench.episode.prompts import Prompts
+from graftbench.episode.tasks import Note, Step, Task
 from graftbench.reader.language import read
-from graftbench.tasks import Note, Step, Task
 from graftbench.trees.edits import Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node

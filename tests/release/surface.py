@@ -11,9 +11,9 @@ import yaml
 from pydantic import BaseModel
 
 import graftbench
-from graftbench.briefs.schema import Brief
 from graftbench.cli import app
 from graftbench.gateway.models import ModelsFile
+from graftbench.study.briefs.schema import Brief
 from tests.conftest import ROOT
 
 RECORD = ROOT / "tests/stored/surface.txt"

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from docs.generate import command_reference, study_facts, study_names
+from tests.bundled.studies.bundled import bundled
 from tests.conftest import ROOT
-from tests.studies.bundled import bundled
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 

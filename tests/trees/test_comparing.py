@@ -19,7 +19,7 @@ from graftbench import (
 )
 from graftbench.trees.delta import from_delta, to_delta
 from graftbench.trees.diff import edits_between
-from tests.episodes.script import TREE
+from tests.episode.script import TREE
 
 
 def grown(rng, ids, depth):

@@ -21,7 +21,7 @@ from graftbench.trees.reply import extract
 from graftbench.trees.rfc6902 import apply_rfc6902
 from graftbench.trees.tools import Workbench
 from graftbench.trees.views import expand_node
-from tests.episodes.script import GRAMMAR, TREE
+from tests.episode.script import GRAMMAR, TREE
 
 
 def codes(result):

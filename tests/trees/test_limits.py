@@ -7,7 +7,7 @@ import pytest
 from graftbench import Node, Rejected, apply_patch, parse, serialise
 from graftbench.trees.reply import extract
 from graftbench.trees.rfc6902 import apply_rfc6902
-from tests.episodes.script import GRAMMAR, TREE
+from tests.episode.script import GRAMMAR, TREE
 
 LONG = 200_000
 ROOT = '<div data-type="document"'

@@ -21,13 +21,13 @@ from graftbench import (
     render_view,
     serialise,
 )
-from graftbench.canonical import compact, loads
+from graftbench.core.canonical import compact, loads
 from graftbench.trees.delta import from_delta, to_delta
 from graftbench.trees.diff import edits_between
 from graftbench.trees.express import as_patch, as_rfc6902, as_tool_calls
 from graftbench.trees.rfc6902 import apply_rfc6902
 from graftbench.trees.tools import MUTATION_TOOLS, Workbench
-from tests.episodes.script import GRAMMAR
+from tests.episode.script import GRAMMAR
 
 TEXT = st.text("ab <>&\"'\\\n\r=/;#é\u2028😀", max_size=6) | st.sampled_from(
     ["&amp;", "&copy=1", "</div>", "-->"]

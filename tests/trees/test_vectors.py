@@ -7,7 +7,7 @@ import pytest
 
 from graders import standard
 from graftbench import Node, Outcome, SetName, apply_edits, apply_patch, equal_modulo, render_view
-from graftbench.corpusfile import read_corpus
+from graftbench.study.corpusfile import read_corpus
 
 
 def test_all_40_patch_vectors(shared, grammar):

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.estimates import how_many, is_unknown, summary_of, unblocked
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Unit
-from graftbench.briefs.claims import Measure, Rule, proportion, share_of
-from graftbench.stats.verdicts import Verdict
+from graftbench.core.stats.verdicts import Verdict
+from graftbench.study.briefs.claims import Measure, Rule, proportion, share_of
 
 _DIGITS = 12
 """A figure exactly on its bar must meet it, whichever way the division rounds."""

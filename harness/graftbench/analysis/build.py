@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.gates import results_of
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
@@ -11,8 +11,8 @@ from graftbench.analysis.model import Amendment, Analysis, GateResult, Row
 from graftbench.analysis.summaries import summaries_of
 from graftbench.analysis.tables import contrasts_of, curves_of, tables_of, unreadable
 from graftbench.analysis.units import Sampler
-from graftbench.briefs.schema import Brief
-from graftbench.stats.verdicts import Verdict, combine
+from graftbench.core.stats.verdicts import Verdict, combine
+from graftbench.study.briefs.schema import Brief
 
 NOTICES = {
     "rehearsal": (

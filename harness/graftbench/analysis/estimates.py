@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
-from graftbench.briefs.claims import Measure
-from graftbench.briefs.metrics import UNGRADED
-from graftbench.stats.clusters import floor_for, floor_with_repeats, weighted_size
-from graftbench.stats.paired import Comparison, Counts, Fill, compare_pairs, tally
-from graftbench.stats.rates import Rate, estimate_rate
+from graftbench.core.stats.clusters import floor_for, floor_with_repeats, weighted_size
+from graftbench.core.stats.paired import Comparison, Counts, Fill, compare_pairs, tally
+from graftbench.core.stats.rates import Rate, estimate_rate
+from graftbench.study.briefs.claims import Measure
+from graftbench.study.briefs.metrics import UNGRADED
 
 
 class Shape(NamedTuple):

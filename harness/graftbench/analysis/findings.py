@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from graftbench.stats.verdicts import Verdict
+from graftbench.core.stats.verdicts import Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.bounds import count_bound, difference_bound, value_bound
 from graftbench.analysis.findings import Finding, undecided
 from graftbench.analysis.grid import Grid, Selection
@@ -12,11 +12,11 @@ from graftbench.analysis.inference import original_test, paired_test, rate_test
 from graftbench.analysis.judges import Panel
 from graftbench.analysis.model import Check, GateResult, Pair, Row
 from graftbench.analysis.units import Sampler
-from graftbench.briefs.claims import JUDGED, PAIRED_CLAIMS, Claim, Rule, share_of
-from graftbench.briefs.schema import Brief
-from graftbench.slices import describe
-from graftbench.stats.multiplicity import holm
-from graftbench.stats.verdicts import Verdict, combine
+from graftbench.core.slices import describe
+from graftbench.core.stats.multiplicity import holm
+from graftbench.core.stats.verdicts import Verdict, combine
+from graftbench.study.briefs.claims import JUDGED, PAIRED_CLAIMS, Claim, Rule, share_of
+from graftbench.study.briefs.schema import Brief
 
 
 @dataclass(slots=True)

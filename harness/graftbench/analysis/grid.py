@@ -9,11 +9,11 @@ from itertools import product
 from typing import NamedTuple
 
 from graftbench.analysis.model import Group, Row
-from graftbench.briefs.claims import Measure
-from graftbench.briefs.metrics import RUNNING_TAGS, UNGRADED
-from graftbench.briefs.schema import Brief, Condition, variant_tags
-from graftbench.briefs.sides import admits, first_sides, labels_of, other_side, partners
-from graftbench.slices import Slice, matches
+from graftbench.core.slices import Slice, matches
+from graftbench.study.briefs.claims import Measure
+from graftbench.study.briefs.metrics import RUNNING_TAGS, UNGRADED
+from graftbench.study.briefs.schema import Brief, Condition, variant_tags
+from graftbench.study.briefs.sides import admits, first_sides, labels_of, other_side, partners
 
 _LEADING_NUMBER = re.compile("[0-9]{1,9}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.estimates import (
     counts_of,
     difference_of,
@@ -15,14 +15,14 @@ from graftbench.analysis.estimates import (
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
-from graftbench.briefs.claims import JUDGED, Measure, Rule, proportion
-from graftbench.stats import verdicts
-from graftbench.stats.clusters import inflation
-from graftbench.stats.paired import Comparison, Counts, Fill, compare_totals
-from graftbench.stats.power import flawless_reach, least_flawless
-from graftbench.stats.rates import Rate
-from graftbench.stats.signs import least_clusters_to_differ
-from graftbench.stats.verdicts import Verdict
+from graftbench.core.stats import verdicts
+from graftbench.core.stats.clusters import inflation
+from graftbench.core.stats.paired import Comparison, Counts, Fill, compare_totals
+from graftbench.core.stats.power import flawless_reach, least_flawless
+from graftbench.core.stats.rates import Rate
+from graftbench.core.stats.signs import least_clusters_to_differ
+from graftbench.core.stats.verdicts import Verdict
+from graftbench.study.briefs.claims import JUDGED, Measure, Rule, proportion
 
 _FILLS: tuple[Fill, Fill] = ("against", "for")
 _HOLM = "it would pass alone, but not after Holm's adjustment for its family"

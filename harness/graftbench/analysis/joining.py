@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.build import Evidence
 from graftbench.analysis.model import Amendment, Row
 from graftbench.analysis.units import cell_of, step_of
-from graftbench.briefs.fingerprint import changed_keys, in_words
-from graftbench.briefs.lockfile import Lock
-from graftbench.cells import Cell, plan_cells
-from graftbench.errors import InputError
-from graftbench.files.text import shown
+from graftbench.core.errors import InputError
 from graftbench.grading import Grades, load_grades
-from graftbench.manifest import Scope
-from graftbench.store import Run, standing_of
+from graftbench.records.manifest import Scope
+from graftbench.records.store import Run, standing_of
+from graftbench.study.briefs.fingerprint import changed_keys, in_words
+from graftbench.study.briefs.lockfile import Lock
+from graftbench.study.cells import Cell, plan_cells
+from graftbench.study.files.text import shown
 
 LONGEST_NAME = 120
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import Calibration, Judge, Pair, Row, State, Unit
 from graftbench.analysis.units import Pairing, Sampler, step_of
-from graftbench.stats.agreement import agreement
+from graftbench.core.stats.agreement import agreement
 
 LEAST_AGREEMENT = 0.7
 """Below this, a judged claim stands only if every calibrated judge gives it the same verdict."""

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from graftbench.briefs.claims import Measure
-from graftbench.canonical import Json
-from graftbench.stats.agreement import Agreement
-from graftbench.stats.paired import Comparison
-from graftbench.stats.rates import Rate
-from graftbench.stats.verdicts import Verdict
+from graftbench.core.canonical import Json
+from graftbench.core.stats.agreement import Agreement
+from graftbench.core.stats.paired import Comparison
+from graftbench.core.stats.rates import Rate
+from graftbench.core.stats.verdicts import Verdict
+from graftbench.study.briefs.claims import Measure
 
 Row: TypeAlias = Mapping[str, Json]
 """A line of grades.jsonl, or a judgement."""

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.estimates import Shape, shape_of, task_noun
 from graftbench.analysis.gates import claimed
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import Row, Unit
 from graftbench.analysis.units import Sampler
-from graftbench.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, proportion
-from graftbench.briefs.schema import Brief
-from graftbench.stats import power
-from graftbench.stats.signs import least_clusters_to_differ
+from graftbench.core.stats import power
+from graftbench.core.stats.signs import least_clusters_to_differ
+from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, proportion
+from graftbench.study.briefs.schema import Brief
 
 DISCORDANCE = 0.05
 USUAL_GAIN = 0.1

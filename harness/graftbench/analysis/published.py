@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from graftbench.analysis.descriptions import number
 from graftbench.analysis.model import Group, Published
-from graftbench.analysis.words import number
-from graftbench.briefs.claims import Table
-from graftbench.briefs.schema import variant_tags
+from graftbench.study.briefs.claims import Table
+from graftbench.study.briefs.schema import variant_tags
 
 
 def published_for(

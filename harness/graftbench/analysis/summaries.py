@@ -8,8 +8,8 @@ from graftbench.analysis.estimates import rate_of
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import ArmSummary
 from graftbench.analysis.units import Sampler
-from graftbench.briefs.claims import Measure
-from graftbench.briefs.metrics import OUTCOMES
+from graftbench.study.briefs.claims import Measure
+from graftbench.study.briefs.metrics import OUTCOMES
 
 _SPENT = ("tokens", "input_tokens", "output_tokens", "cost", "seconds")
 

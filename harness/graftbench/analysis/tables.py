@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.estimates import (
     difference_of,
     how_many,
@@ -19,9 +19,9 @@ from graftbench.analysis.judges import Panel
 from graftbench.analysis.model import Contrast, Line, Pair, Table, Unit
 from graftbench.analysis.published import published_for
 from graftbench.analysis.units import Sampler
-from graftbench.briefs import claims
-from graftbench.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Measure
-from graftbench.slices import Slice, describe
+from graftbench.core.slices import Slice, describe
+from graftbench.study.briefs import claims
+from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Measure
 
 
 def tables_of(grid: Grid, *, registered: bool) -> tuple[Table, ...]:

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from graftbench.analysis.grid import Grid, Selection, Strand
 from graftbench.analysis.model import Pair, Row, State, Unit
-from graftbench.briefs.claims import JUDGED, Measure
-from graftbench.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
-from graftbench.briefs.sides import other_side
-from graftbench.errors import suggest
-from graftbench.slices import label
+from graftbench.core.errors import suggest
+from graftbench.core.slices import label
+from graftbench.study.briefs.claims import JUDGED, Measure
+from graftbench.study.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
+from graftbench.study.briefs.sides import other_side
 
 Reading: TypeAlias = tuple[State, bool | float | None] | None
 """None where the metric does not apply to the step."""

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from graftbench import __version__
-from graftbench.cli import analyze, briefs, compare, lab, plan, records, regress, running, serve
+from graftbench.cli import analyze, briefs, compare, lab, plan, regress, running, serve, stored_runs
 from graftbench.cli.output import say, warn
-from graftbench.errors import GraftbenchError, InputError
+from graftbench.core.errors import GraftbenchError, InputError
 
 app = typer.Typer(
     help="Pre-registered, paired studies of how language models edit typed trees.",
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and one of those is a key.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (running, briefs, lab, plan, analyze, records, regress, compare, serve):
+for module in (running, briefs, lab, plan, analyze, stored_runs, regress, compare, serve):
     app.add_typer(module.app)
 
 

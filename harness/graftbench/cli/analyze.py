@@ -34,12 +34,12 @@ def report_runs(paths: Sequence[Path], as_json: bool) -> None:
 
     from graftbench.analysis.build import analysis_of
     from graftbench.analysis.joining import evidence_of
-    from graftbench.files.text import shown
-    from graftbench.lab import current_lab
+    from graftbench.records.store import open_run
     from graftbench.report import data
     from graftbench.report.terminal import render_terminal
     from graftbench.report.writing import write_report
-    from graftbench.store import open_run
+    from graftbench.study.files.text import shown
+    from graftbench.study.lab import current_lab
 
     # By name, so that the order of the arguments changes no byte.
     runs = sorted(map(open_run, paths), key=lambda run: run.path.resolve().name)

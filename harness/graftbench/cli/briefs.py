@@ -26,9 +26,9 @@ def list_(as_json: AsJson = False) -> None:
     """
     from dataclasses import asdict
 
-    from graftbench.briefs.listing import list_briefs
     from graftbench.cli.layout import say_wrapped
-    from graftbench.lab import current_lab
+    from graftbench.study.briefs.listing import list_briefs
+    from graftbench.study.lab import current_lab
 
     briefs = list_briefs(current_lab())
     if as_json:
@@ -59,8 +59,8 @@ def show(
     Example:
       graftbench show X --arm X-lastedit --task 2
     """
-    from graftbench.briefs.load import load_study
     from graftbench.planning.transcript import transcripts
+    from graftbench.study.briefs.load import load_study
 
     found = transcripts(load_study(brief, size=size).study, arm or (), task)
     if as_json:
@@ -83,11 +83,11 @@ def corpus(
     Example:
       graftbench corpus X --out x.jsonl
     """
-    from graftbench.briefs.load import load_study
     from graftbench.cli.layout import say_wrapped
-    from graftbench.corpusfile import write_corpus
-    from graftbench.errors import CheckFailed, InputError
+    from graftbench.core.errors import CheckFailed, InputError
     from graftbench.planning.census import census
+    from graftbench.study.briefs.load import load_study
+    from graftbench.study.corpusfile import write_corpus
 
     loaded = load_study(brief, size=size)
     if out and out.resolve() in {file.path.resolve() for file in loaded.files}:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftbench.cli.output import AsJson, say, say_json, warn
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 
 app = typer.Typer()
 
@@ -43,8 +43,8 @@ def compare(
       graftbench compare results.csv --arms patch rewrite \\
           --pair-by task,model --where regime=parity --cluster-by task
     """
-    from graftbench.comparing.pairing import Question, compare_table
-    from graftbench.comparing.wording import as_data, as_text
+    from graftbench.analysis.compare import Question, compare_table
+    from graftbench.report.comparison import as_data, as_text
 
     if margin is not None and not 0 < margin < 100:
         raise InputError(f"--margin is {margin:g}; give percentage points between 0 and 100, such as 5.")

@@ -28,9 +28,9 @@ def init(
     """
     import shlex
 
-    from graftbench.briefs.editor_schema import editor_schema
-    from graftbench.errors import InputError
-    from graftbench.lab.scaffold import start_lab
+    from graftbench.core.errors import InputError
+    from graftbench.study.briefs.editor_schema import editor_schema
+    from graftbench.study.lab.scaffold import start_lab
 
     if directory.is_file():
         raise InputError(f"{directory} is a file; name a folder.")
@@ -62,11 +62,11 @@ def new(
       graftbench new views
       graftbench new undo --from X
     """
-    from graftbench.briefs.names import briefs_of, find_brief, name_of
-    from graftbench.errors import InputError
-    from graftbench.files.text import read_text, shown
-    from graftbench.lab import current_lab
-    from graftbench.lab.scaffold import check_name, start_brief
+    from graftbench.core.errors import InputError
+    from graftbench.study.briefs.names import briefs_of, find_brief, name_of
+    from graftbench.study.files.text import read_text, shown
+    from graftbench.study.lab import current_lab
+    from graftbench.study.lab.scaffold import check_name, start_brief
 
     lab = current_lab()
     name = name_of(name) if Path(name).name == name else name
@@ -99,14 +99,14 @@ def register(
       graftbench register views
       graftbench register views --amend "The margin had a typo"
     """
-    from graftbench.briefs import lock as locks
-    from graftbench.briefs.load import load_study
-    from graftbench.briefs.lockfile import lock_path
     from graftbench.cli.layout import say_wrapped
-    from graftbench.errors import InputError
-    from graftbench.files.text import shown
-    from graftbench.lab import current_lab
-    from graftbench.planning.hindsight import has_model_data
+    from graftbench.core.errors import InputError
+    from graftbench.planning.prior_data import has_model_data
+    from graftbench.study.briefs import lock as locks
+    from graftbench.study.briefs.load import load_study
+    from graftbench.study.briefs.lockfile import lock_path
+    from graftbench.study.files.text import shown
+    from graftbench.study.lab import current_lab
 
     loaded = load_study(brief)
     name, path = loaded.study.name, shown(lock_path(loaded.path))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graftbench.cli.output import say
-from graftbench.phrasing import WIDTH, wrapped
+from graftbench.core.phrasing import WIDTH, wrapped
 
 
 def say_wrapped(text: str, first: str = "", hang: int = 0) -> None:

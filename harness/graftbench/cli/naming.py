@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 
 
 def brief_names(incomplete: str) -> list[str]:
-    from graftbench.briefs.names import briefs_of
-    from graftbench.lab import current_lab
+    from graftbench.study.briefs.names import briefs_of
+    from graftbench.study.lab import current_lab
 
     return [name for name in briefs_of(current_lab()) if name.startswith(incomplete)]
 
@@ -25,7 +25,7 @@ def run_folder(path: Path) -> Path:
     import difflib
     import os
 
-    from graftbench.lab import current_lab
+    from graftbench.study.lab import current_lab
 
     if path.exists():
         return path

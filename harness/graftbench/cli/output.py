@@ -11,8 +11,8 @@ from typing import Annotated, TextIO
 
 import typer
 
-from graftbench.errors import InputError
-from graftbench.phrasing import wrapped
+from graftbench.core.errors import InputError
+from graftbench.core.phrasing import wrapped
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 

@@ -4,18 +4,18 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.power import GatePower, gate_power
-from graftbench.briefs.load import load_study
-from graftbench.briefs.lock import registration
-from graftbench.briefs.study import Study
-from graftbench.cells import Cell
 from graftbench.cli.layout import say_columns, say_wrapped
 from graftbench.cli.output import say, say_json, warn
-from graftbench.errors import CheckFailed
+from graftbench.core.errors import CheckFailed
 from graftbench.planning import Plan, plan_study
 from graftbench.planning.findings import Tally
 from graftbench.planning.plan import label_of
+from graftbench.study.briefs.load import load_study
+from graftbench.study.briefs.lock import registration
+from graftbench.study.briefs.study import Study
+from graftbench.study.cells import Cell
 
 
 def print_plan(brief: str, models: Sequence[str], size: str | None, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from graftbench.cli.output import printable, warn
-from graftbench.phrasing import money
+from graftbench.core.phrasing import money
 from graftbench.runner import Observer
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graftbench.canonical import Json
-from graftbench.files.text import shown
+from graftbench.core.canonical import Json
+from graftbench.core.phrasing import counted
 from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.changes import Flip, flips
 from graftbench.grading.compute import load_graders
@@ -21,9 +21,9 @@ from graftbench.grading.saved import (
     save_grades,
 )
 from graftbench.grading.steps import STEP_KEY, name_of
-from graftbench.journal.chain import Damaged
-from graftbench.phrasing import counted
-from graftbench.store import Run
+from graftbench.records.journal.chain import Damaged
+from graftbench.records.store import Run
+from graftbench.study.files.text import shown
 
 LISTED = 20
 

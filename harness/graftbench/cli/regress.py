@@ -9,13 +9,13 @@ import typer
 from graftbench.cli.naming import brief_names, run_folder
 from graftbench.cli.output import AsJson, say, say_json, warn
 from graftbench.cli.run_options import RunFlags, with_run_flags
-from graftbench.errors import CheckFailed, InputError, Unfinished
+from graftbench.core.errors import CheckFailed, InputError, Unfinished
 
 if TYPE_CHECKING:
-    from graftbench.briefs.study import Study
-    from graftbench.manifest import Manifest
-    from graftbench.regression.checkup import Checkup
+    from graftbench.analysis.checkup import Checkup
+    from graftbench.records.manifest import Manifest
     from graftbench.runner import RunOptions, RunResult
+    from graftbench.study.briefs.study import Study
 
 app = typer.Typer()
 
@@ -68,14 +68,14 @@ def regress(
       graftbench regress --model openrouter/openai/gpt-5.4 --budget 10
       graftbench regress --model my-model --baseline runs/last-quarter
     """
-    from graftbench.briefs.load import load_study
+    from graftbench.analysis.baseline import read_baseline
+    from graftbench.analysis.checkup import check_suite, checkup_of
     from graftbench.cli.progress import watching
-    from graftbench.regression.baseline import read_baseline
-    from graftbench.regression.checkup import check_suite, checkup_of
-    from graftbench.regression.folders import dated_folder
+    from graftbench.records.store import tasks_text
     from graftbench.runner import execute
-    from graftbench.runner.proposal import default_folder, propose
-    from graftbench.store import tasks_text
+    from graftbench.runner.dated_folder import dated_folder
+    from graftbench.runner.preflight import default_folder, propose
+    from graftbench.study.briefs.load import load_study
 
     if not models:
         raise InputError("regress needs a model; give --model NAME, or --model reader for a free rehearsal.")
@@ -99,10 +99,10 @@ def regress(
 
 
 def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: Path) -> str:
-    from graftbench.cells import plan_cells
-    from graftbench.files.text import shown
-    from graftbench.regression.estimate import estimate
-    from graftbench.regression.folders import finished_cells, run_in, when
+    from graftbench.planning.estimate import estimate
+    from graftbench.runner.dated_folder import finished_cells, run_in, when
+    from graftbench.study.cells import plan_cells
+    from graftbench.study.files.text import shown
 
     if wanted.is_free:
         return "Estimated cost: $0.00. This is a rehearsal, and no model is called."
@@ -126,9 +126,9 @@ def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: 
 
 
 def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
-    from graftbench.files.text import shown, write_text
-    from graftbench.lab import current_lab
-    from graftbench.regression import formats
+    from graftbench.report import checkup as formats
+    from graftbench.study.files.text import shown, write_text
+    from graftbench.study.lab import current_lab
 
     if as_json:
         say_json(formats.as_json(checkup))

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from graftbench.cells import Shard
     from graftbench.runner import RunOptions
+    from graftbench.study.cells import Shard
 
 Models = Annotated[
     list[str] | None,
@@ -140,7 +140,7 @@ def _corpus(choices: Sequence[str] | None) -> dict[str | None, Path]:
 
 
 def _shard(text: str | None) -> "Shard":
-    from graftbench.cells import Shard
+    from graftbench.study.cells import Shard
 
     found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", "1/1" if text is None else text.strip())
     if not found or not 1 <= int(found[1]) <= int(found[2]):

@@ -10,7 +10,7 @@ from graftbench.cli.layout import say_notes, say_wrapped
 from graftbench.cli.naming import BriefName
 from graftbench.cli.output import AsJson, say, say_json, warn
 from graftbench.cli.run_options import Models, RunFlags, with_run_flags
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from graftbench.runner import RunResult
@@ -31,7 +31,7 @@ def reproduce(brief: BriefName, models: Models = None, *, flags: RunFlags, as_js
       graftbench reproduce X
       graftbench reproduce X --model openrouter/openai/gpt-5.4 --budget 20
     """
-    from graftbench.files.text import shown
+    from graftbench.study.files.text import shown
 
     result = _execute(brief, models or ["reader"], flags)
     if result.stopped:
@@ -63,9 +63,9 @@ def run(brief: BriefName, models: Models = None, *, flags: RunFlags, as_json: As
 
 
 def _execute(brief: str, models: list[str], flags: RunFlags) -> "RunResult":
-    from graftbench.briefs.load import load_study
     from graftbench.cli.progress import watching
     from graftbench.runner import execute
+    from graftbench.study.briefs.load import load_study
 
     options = flags.options(models)
     loaded = load_study(brief, size=flags.size, corpus=options.corpus)
@@ -76,8 +76,8 @@ def _execute(brief: str, models: list[str], flags: RunFlags) -> "RunResult":
 def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
-    from graftbench.files.text import shown
-    from graftbench.phrasing import counted, money
+    from graftbench.core.phrasing import counted, money
+    from graftbench.study.files.text import shown
 
     grades, path = result.grades, shown(result.run.path)
     outcomes = Counter(row["outcome"] for row in grades.rows)

@@ -27,7 +27,7 @@ def serve(
     """
     from contextlib import suppress
 
-    from graftbench.serving import Handler, Server
+    from graftbench.gateway.serving import Handler, Server
 
     with Server(port, Handler) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)

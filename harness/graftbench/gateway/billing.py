@@ -2,10 +2,10 @@
 
 import math
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
+from graftbench.gateway.attempts import Attempt, CostSource, Usage
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.prices import Price
-from graftbench.gateway.records import Attempt, CostSource, Usage
 
 
 def usage_of(usage: Json) -> Usage:

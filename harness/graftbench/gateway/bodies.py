@@ -9,9 +9,9 @@ import re
 
 import orjson
 
-from graftbench.arms.turns import without_surrogates
-from graftbench.canonical import Json, loads
-from graftbench.chat import Message, Request
+from graftbench.core.canonical import Json, loads
+from graftbench.core.chat import Message, Request
+from graftbench.episode.turns import without_surrogates
 from graftbench.gateway.decoding import MAX_DEPTH, decode
 from graftbench.gateway.models import Model
 

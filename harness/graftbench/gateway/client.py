@@ -8,14 +8,14 @@ from collections.abc import Awaitable, Callable, Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Self
 
-from graftbench.chat import Reply, Request
+from graftbench.core.chat import Reply, Request
+from graftbench.core.phrasing import counted
+from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.gateway.bodies import body_of, is_continued
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
-from graftbench.gateway.lanes import Lane
 from graftbench.gateway.models import Model, key_of
-from graftbench.gateway.records import Attempt, reply_of
-from graftbench.phrasing import counted
+from graftbench.gateway.throttle import Lane
 
 if TYPE_CHECKING:
     from graftbench.gateway.connections import Connections

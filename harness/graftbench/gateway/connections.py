@@ -13,8 +13,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from graftbench.canonical import Json
-from graftbench.errors import InputError
+from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.decoding import decode
 from graftbench.gateway.direct import Direct

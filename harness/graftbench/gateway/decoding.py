@@ -6,7 +6,7 @@ import re
 
 import orjson
 
-from graftbench.canonical import Json, nests_deeper
+from graftbench.core.canonical import Json, nests_deeper
 
 MAX_DEPTH = 64
 """Of the reply's own structure. The model's text is one string in it, and may nest as it likes."""

@@ -3,15 +3,15 @@
 import json
 from dataclasses import dataclass, field, replace
 
-from graftbench.canonical import Json
-from graftbench.chat import FINGERPRINT, Request
+from graftbench.core.canonical import Json
+from graftbench.core.chat import FINGERPRINT, Request
+from graftbench.gateway.attempts import Attempt, ending_of, vectors_of
 from graftbench.gateway.billing import cost_of, usage_of
 from graftbench.gateway.bodies import CONTENT, is_continued
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault, diagnose, error_in, quote
 from graftbench.gateway.keys import SHORTEST_KEY, scrub
 from graftbench.gateway.models import Model
-from graftbench.gateway.records import Attempt, ending_of, vectors_of
 
 _KEPT_TEXT = 20_000
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Literal, TypeAlias
 
-from graftbench.canonical import Json
-from graftbench.chat import Ending
-from graftbench.errors import Unfinished
+from graftbench.core.canonical import Json
+from graftbench.core.chat import Ending
+from graftbench.core.errors import Unfinished
 from graftbench.gateway.decoding import dig
 
 

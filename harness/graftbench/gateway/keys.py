@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import quote
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 
 SECRET_NAME = re.compile(
     r"^(key|sig|token|auth)$|authorization|api.?key|secret|password|credentials"

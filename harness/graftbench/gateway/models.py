@@ -8,14 +8,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from graftbench.briefs.schema import Settings
-from graftbench.canonical import Json
-from graftbench.errors import InputError, suggest
-from graftbench.files.yaml import read_yaml
+from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError, suggest
+from graftbench.core.phrasing import too_new
+from graftbench.core.schema import Strict, merge
 from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY, secret_names
 from graftbench.gateway.prices import Price, listed_price
-from graftbench.phrasing import too_new
-from graftbench.schema import Strict, merge
+from graftbench.study.briefs.schema import Settings
+from graftbench.study.files.yaml import read_yaml
 
 READER = "reader"
 BASE_URL_KEY = "GRAFTBENCH_API_KEY"

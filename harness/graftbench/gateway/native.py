@@ -16,7 +16,8 @@ from typing import Any
 
 import httpx
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
+from graftbench.gateway.attempts import ending_of
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.connections import Connections, read_body
 from graftbench.gateway.decoding import decode, dig
@@ -25,7 +26,6 @@ from graftbench.gateway.failures import Fault, error_in
 from graftbench.gateway.keys import SECRET_NAME
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.providers import stop_reason, tool_traffic, usage_in
-from graftbench.gateway.records import ending_of
 
 # Read at import: no price table or header list from the network, and no .env file.
 _ENVIRONMENT = {

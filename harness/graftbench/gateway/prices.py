@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graftbench.schema import Strict
+from graftbench.core.schema import Strict
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 

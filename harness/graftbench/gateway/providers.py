@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.gateway.decoding import dig
 
 # A block is known by its type (Anthropic, OpenAI's Responses) or by its key (Gemini, Bedrock).

@@ -10,7 +10,7 @@ from operator import itemgetter
 import httpx
 import orjson
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.gateway.decoding import MAX_DEPTH, decode, dig
 
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")

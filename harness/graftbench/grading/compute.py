@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from graftbench.cells import Cell
-from graftbench.chat import Request
-from graftbench.gateway.watch import Watch
+from graftbench.core.chat import Request
+from graftbench.episode.tasks import Outcome
+from graftbench.gateway.monitor import Watch
 from graftbench.grading.departures import deviations
 from graftbench.grading.judged import calibration_questions, judgement_rows, judges_of, pair_questions
 from graftbench.grading.steps import Row, step_rows
-from graftbench.journal.chain import Damaged, journal_paths
-from graftbench.journal.history import History
-from graftbench.journal.outcomes import outcomes_from_data
-from graftbench.lab import BUNDLED, Grader, current_lab, load_grader
-from graftbench.manifest import GraderUsed, Standing
-from graftbench.store import Run, standing_of
-from graftbench.tasks import Outcome
+from graftbench.records.journal.chain import Damaged, journal_paths
+from graftbench.records.journal.history import History
+from graftbench.records.journal.outcomes import outcomes_from_data
+from graftbench.records.manifest import GraderUsed, Standing
+from graftbench.records.store import Run, standing_of
+from graftbench.study.cells import Cell
+from graftbench.study.lab import BUNDLED, Grader, current_lab, load_grader
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _recorded(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
 
 
 def _replayed(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
-    from graftbench.replay import episode_of, replay  # Plain grading needs no prompts or parsers.
+    from graftbench.grading.replay import episode_of, replay  # Plain grading needs no prompts or parsers.
 
     episode = episode_of(run, history.cell)
     differs = replay(episode, history.answered)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from graftbench.canonical import compact
+from graftbench.core.canonical import compact
+from graftbench.core.phrasing import counted
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
-from graftbench.journal.reading import Reading
-from graftbench.manifest import GraderUsed, Scope, settings_for
-from graftbench.phrasing import counted
-from graftbench.store import Run
+from graftbench.records.journal.reading import Reading
+from graftbench.records.manifest import GraderUsed, Scope, settings_for
+from graftbench.records.store import Run
 
 _ROUTING = ("plugins", "provider", "providerOptions")
 """The fields with which gateways are told how to pass a request on."""

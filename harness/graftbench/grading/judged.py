@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from graftbench.briefs.schema import Judging
-from graftbench.cells import Cell, plan_pairs
-from graftbench.chat import Request
-from graftbench.gateway.records import reply_of
+from graftbench.core.chat import Request
+from graftbench.episode.judging import Pair, Probe, forfeit, judge_requests, pair_of, verdict
+from graftbench.episode.tasks import Outcome
+from graftbench.gateway.attempts import reply_of
 from graftbench.grading.steps import Row, grade_step, usage
-from graftbench.journal.history import Entry, History
-from graftbench.journal.packing import Namer
-from graftbench.judging import Pair, Probe, forfeit, judge_requests, pair_of, verdict
-from graftbench.lab import Grader
-from graftbench.store import Run
-from graftbench.tasks import Outcome
+from graftbench.records.journal.history import Entry, History
+from graftbench.records.journal.packing import Namer
+from graftbench.records.store import Run
+from graftbench.study.briefs.schema import Judging
+from graftbench.study.cells import Cell, plan_pairs
+from graftbench.study.lab import Grader
 
 
 @dataclass(frozen=True)

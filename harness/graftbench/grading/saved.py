@@ -9,17 +9,17 @@ from pathlib import Path
 from sys import intern
 from typing import Literal
 
-from graftbench.canonical import Json
-from graftbench.errors import InputError
-from graftbench.files.text import shown, write_text
+from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError
+from graftbench.core.schema import Strict
 from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders
 from graftbench.grading.steps import Row
-from graftbench.journal.chain import Damaged, encode
-from graftbench.journal.files import refuse_newer
-from graftbench.journal.locks import folder_lock
-from graftbench.manifest import GraderUsed, Standing
-from graftbench.schema import Strict
-from graftbench.store import MANIFEST, Run
+from graftbench.records.journal.chain import Damaged, encode
+from graftbench.records.journal.files import refuse_newer
+from graftbench.records.journal.locks import folder_lock
+from graftbench.records.manifest import GraderUsed, Standing
+from graftbench.records.store import MANIFEST, Run
+from graftbench.study.files.text import shown, write_text
 
 FORMAT = 1
 GRADES = "grades.jsonl"

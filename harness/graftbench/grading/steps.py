@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from graftbench.canonical import Json
-from graftbench.cells import Cell
-from graftbench.journal.history import Entry
-from graftbench.lab import Grader
-from graftbench.tasks import Grade, Outcome, Step, Task
+from graftbench.core.canonical import Json
+from graftbench.episode.tasks import Grade, Outcome, Step, Task
+from graftbench.records.journal.history import Entry
+from graftbench.study.cells import Cell
+from graftbench.study.lab import Grader
 
 Row: TypeAlias = dict[str, Json]
 

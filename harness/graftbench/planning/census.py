@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graftbench.phrasing import counted
-from graftbench.tasks import Task
+from graftbench.core.phrasing import counted
+from graftbench.episode.tasks import Task
 
 
 class Census(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graftbench.briefs.schema import Brief
-from graftbench.errors import InputError
+from graftbench.core.errors import InputError
 from graftbench.gateway.models import price_of, providers_spelling, resolve_model
 from graftbench.gateway.prices import Price, listed_price
 from graftbench.planning.rehearsal import Exchange
+from graftbench.study.briefs.schema import Brief
 
 
 @dataclass(frozen=True)

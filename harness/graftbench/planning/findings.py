@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from graftbench import reader
-from graftbench.arms.spec import Expectation
-from graftbench.briefs.load import Loaded
-from graftbench.briefs.schema import Condition, variant_tags
+from graftbench.episode.arm import Expectation
 from graftbench.grading.steps import Row
 from graftbench.planning.leaks import leaked_value
 from graftbench.planning.rehearsal import Exchange, Rehearsal
+from graftbench.study.briefs.load import Loaded
+from graftbench.study.briefs.schema import Condition, variant_tags
 
 Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "blocked", "unparsed"]
 

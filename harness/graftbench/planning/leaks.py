@@ -8,9 +8,9 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
-from graftbench.canonical import Json, compact, same
-from graftbench.chat import Request, text_of
-from graftbench.tasks import Outcome, Task
+from graftbench.core.canonical import Json, compact, same
+from graftbench.core.chat import Request, text_of
+from graftbench.episode.tasks import Outcome, Task
 from graftbench.trees.edits import Insert, SetAttribute, SetName
 from graftbench.trees.node import Node
 

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from graftbench.briefs.load import Loaded
-from graftbench.briefs.study import Study
-from graftbench.cells import Cell, Index, plan_cells, plan_pairs
+from graftbench.episode.judging import Pair, judge_requests, pair_of
+from graftbench.episode.prompts import Prompts
+from graftbench.episode.tasks import Outcome
 from graftbench.grading.steps import Row, step_rows
-from graftbench.judging import Pair, judge_requests, pair_of
-from graftbench.lab import current_lab
 from graftbench.planning.costs import Cost, Meter
 from graftbench.planning.findings import Findings, Tally
 from graftbench.planning.rehearsal import ask, rehearse
-from graftbench.prompts import Prompts
-from graftbench.tasks import Outcome
+from graftbench.study.briefs.load import Loaded
+from graftbench.study.briefs.study import Study
+from graftbench.study.cells import Cell, Index, plan_cells, plan_pairs
+from graftbench.study.lab import current_lab
 
 MAX_LISTED = 10
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from graftbench import reader
-from graftbench.arms.spec import Arm
-from graftbench.briefs.study import Study
-from graftbench.chat import Reply, Request
-from graftbench.episode import Episode
-from graftbench.gateway.records import Attempt, reply_of
-from graftbench.prompts import Prompts
-from graftbench.tasks import Outcome, Task
+from graftbench.core.chat import Reply, Request
+from graftbench.episode.arm import Arm
+from graftbench.episode.episode import Episode
+from graftbench.episode.prompts import Prompts
+from graftbench.episode.tasks import Outcome, Task
+from graftbench.gateway.attempts import Attempt, reply_of
+from graftbench.study.briefs.study import Study
 
 
 @dataclass(frozen=True, slots=True)

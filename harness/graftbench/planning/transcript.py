@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from graftbench.briefs.study import Study
-from graftbench.canonical import Json, compact, pretty
-from graftbench.cells import Cell, Index, plan_cells
-from graftbench.chat import Message, Messages, text_of
-from graftbench.errors import InputError, suggest
+from graftbench.core.canonical import Json, compact, pretty
+from graftbench.core.chat import Message, Messages, text_of
+from graftbench.core.errors import InputError, suggest
 from graftbench.planning.rehearsal import Exchange, rehearse
+from graftbench.study.briefs.study import Study
+from graftbench.study.cells import Cell, Index, plan_cells
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ notes from the messages alone, so it solves a step only if the harness really se
                       -> language (phrases, intents) -> solver (finder) -> delivery
 """
 
-from graftbench.chat import FINGERPRINT
-from graftbench.reader.excuses import excuse
+from graftbench.core.chat import FINGERPRINT
+from graftbench.reader.unsolved import excuse
 from graftbench.reader.wire import embed, respond
 
 __all__ = ["FINGERPRINT", "embed", "excuse", "respond"]

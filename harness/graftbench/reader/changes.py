@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from graftbench.canonical import Json
-from graftbench.reader.excuses import Missing, Unparsed
-from graftbench.reader.exhibits import is_node
+from graftbench.core.canonical import Json
+from graftbench.reader.known_tree import World
 from graftbench.reader.messages import Call, object_in
 from graftbench.reader.phrases import Text, pattern
+from graftbench.reader.shown import is_node
 from graftbench.reader.system import bullets
-from graftbench.reader.world import World
+from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.edits import Edit, Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.node import Node
 

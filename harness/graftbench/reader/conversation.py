@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
-from graftbench.reader.excuses import Missing, Unparsed
-from graftbench.reader.exhibits import read_exhibit
+from graftbench.reader.known_tree import World
 from graftbench.reader.messages import Form, Turn, json_in
 from graftbench.reader.notes import Notes
+from graftbench.reader.shown import read_exhibit
 from graftbench.reader.system import System, bullets
-from graftbench.reader.world import World
+from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.diff import edits_between
 from graftbench.trees.node import Node
 from graftbench.trees.reply import extract

@@ -7,7 +7,7 @@ import struct
 from collections import Counter
 from zlib import crc32
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 
 DIMENSIONS = 128
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from graftbench.canonical import compact, same
+from graftbench.core.canonical import compact, same
 from graftbench.reader.conversation import Conversation
-from graftbench.reader.excuses import Missing, Unparsed
 from graftbench.reader.intents import Reference
-from graftbench.reader.world import Known
+from graftbench.reader.known_tree import Known
+from graftbench.reader.unsolved import Missing, Unparsed
 
 
 class Finder:

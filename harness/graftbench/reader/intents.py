@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from graftbench.reader import intents as to
-from graftbench.reader.exhibits import is_node
 from graftbench.reader.phrases import Text, index_of, pattern
+from graftbench.reader.shown import is_node
 
 MAX_SENTENCE = 2000
 """Characters outside quoted values. It bounds the backtracking of the patterns."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from graftbench.canonical import BadJson, Json, loads
-from graftbench.chat import Message, text_of
+from graftbench.core.canonical import BadJson, Json, loads
+from graftbench.core.chat import Message, text_of
 
 Form: TypeAlias = Literal["patch", "tree", "rfc6902", "tools", "ids", "answer"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from graftbench.canonical import Json, compact
-from graftbench.reader.excuses import Missing
+from graftbench.core.canonical import Json, compact
 from graftbench.reader.intents import Fact
 from graftbench.reader.language import read
+from graftbench.reader.unsolved import Missing
 
 _GOAL = "message we agreed"
 

@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from graftbench.canonical import Json, compact, loads, read_number
+from graftbench.core.canonical import Json, compact, loads, read_number
 from graftbench.reader.intents import Copied, Details, Every, Given, Place, Recalled, Reference, Value
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905

@@ -2,7 +2,7 @@
 
 import re
 
-from graftbench.canonical import compact
+from graftbench.core.canonical import compact
 from graftbench.reader.messages import json_in
 
 _WORD = re.compile(r"[^\W\d_]{4,}")

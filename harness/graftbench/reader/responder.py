@@ -2,16 +2,16 @@
 
 from collections.abc import Container, Sequence
 
-from graftbench.canonical import compact
-from graftbench.chat import Message, assistant, text_of
+from graftbench.core.canonical import compact
+from graftbench.core.chat import Message, assistant, text_of
 from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
-from graftbench.reader.delivery import fenced_json, fenced_tree, next_calls, patch_ops
-from graftbench.reader.excuses import ASK_MARKER, Missing, Stuck, Unparsed
 from graftbench.reader.messages import Call, short_hash, turns_of
 from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
+from graftbench.reader.replies import fenced_json, fenced_tree, next_calls, patch_ops
 from graftbench.reader.solver import Solver
 from graftbench.reader.system import read_system
+from graftbench.reader.unsolved import ASK_MARKER, Missing, Stuck, Unparsed
 from graftbench.trees.express import as_rfc6902
 from graftbench.trees.node import Node
 

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from graftbench.canonical import Json, compact
+from graftbench.core.canonical import Json, compact
 from graftbench.reader import intents as to
 from graftbench.reader.conversation import Conversation
-from graftbench.reader.excuses import Missing, Stuck, Unparsed
 from graftbench.reader.finder import Finder
+from graftbench.reader.known_tree import Known
 from graftbench.reader.language import read
 from graftbench.reader.messages import short_hash
 from graftbench.reader.prose import rewrite
-from graftbench.reader.world import Known
+from graftbench.reader.unsolved import Missing, Stuck, Unparsed
 from graftbench.trees.edits import Edit, Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.node import Node
 

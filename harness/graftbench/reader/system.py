@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from graftbench.reader.excuses import ASK_MARKER
 from graftbench.reader.messages import Form, form_named
+from graftbench.reader.unsolved import ASK_MARKER
 from graftbench.trees.grammar import Attribute, Grammar, NodeType
 
 _ROOT = re.compile(r"^The root is of type (.+)\.$", re.MULTILINE)

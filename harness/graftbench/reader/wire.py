@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from graftbench.canonical import Json, compact
-from graftbench.chat import FINGERPRINT, Message, text_of
+from graftbench.core.canonical import Json, compact
+from graftbench.core.chat import FINGERPRINT, Message, text_of
 from graftbench.reader.embeddings import encoded, vector
 from graftbench.reader.messages import calls_of, objects, short_hash
 from graftbench.reader.responder import reply_to

@@ -15,10 +15,10 @@ from graftbench.analysis.model import (
     Published,
     Table,
 )
-from graftbench.canonical import Json
-from graftbench.files.csv import write_csv
-from graftbench.stats.paired import Comparison
-from graftbench.stats.rates import Rate
+from graftbench.core.canonical import Json
+from graftbench.core.stats.paired import Comparison
+from graftbench.core.stats.rates import Rate
+from graftbench.study.files.csv import write_csv
 
 FORMAT = 1
 

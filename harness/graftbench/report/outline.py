@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Table
 from graftbench.analysis.published import is_model
-from graftbench.briefs.metrics import OUTCOMES
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.verdicts import in_full, in_short
+from graftbench.study.briefs.metrics import OUTCOMES
 
 GLANCE = 12
 """The lines of tables, and of comparisons, that a short report shows beyond the first of each."""

@@ -4,9 +4,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.model import Analysis
-from graftbench.phrasing import WIDTH
+from graftbench.core.phrasing import WIDTH
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.outline import Outline
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.model import Check, GateResult, Group
 from graftbench.report.blocks import Text
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from graftbench.analysis.model import Analysis
-from graftbench.files.text import write_text
+from graftbench.records.store import Run
 from graftbench.report.data import as_csv, as_json
 from graftbench.report.markdown import render_markdown
 from graftbench.report.page import render_page
-from graftbench.store import Run
+from graftbench.study.files.text import write_text
 
 
 def write_report(analysis: Analysis, runs: Sequence[Run], folder: Path) -> None:

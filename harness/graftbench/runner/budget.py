@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from graftbench.cells import Cell, Shard
+from graftbench.core.phrasing import counted, money
+from graftbench.gateway.attempts import Attempt
 from graftbench.gateway.billing import cost_of
 from graftbench.gateway.failures import Halt
 from graftbench.gateway.models import Model
-from graftbench.gateway.records import Attempt
-from graftbench.journal.files import model_key
-from graftbench.journal.history import Entry
-from graftbench.phrasing import counted, money
+from graftbench.records.journal.files import model_key
+from graftbench.records.journal.history import Entry
+from graftbench.study.cells import Cell, Shard
 
 
 @dataclass

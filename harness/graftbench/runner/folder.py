@@ -7,20 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from graftbench.briefs.fingerprint import changed_keys, in_words, kind_of
-from graftbench.briefs.study import Study
-from graftbench.canonical import Json, compact
-from graftbench.cells import Cell, Shard
-from graftbench.errors import InputError
-from graftbench.files.text import shown, write_text
-from graftbench.journal.appending import take_back_rescued
-from graftbench.journal.chain import JOURNAL, journal_paths
-from graftbench.journal.files import JournalFile
-from graftbench.journal.history import History
-from graftbench.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
-from graftbench.manifest import Manifest
+from graftbench.core.canonical import Json, compact
+from graftbench.core.errors import InputError
+from graftbench.records.journal.appending import take_back_rescued
+from graftbench.records.journal.chain import JOURNAL, journal_paths
+from graftbench.records.journal.files import JournalFile
+from graftbench.records.journal.history import History
+from graftbench.records.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
+from graftbench.records.manifest import Manifest
+from graftbench.records.store import MANIFEST, TASKS, Run, open_run, standing_of
 from graftbench.runner.budget import Spending
-from graftbench.store import MANIFEST, TASKS, Run, open_run, standing_of
+from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
+from graftbench.study.briefs.study import Study
+from graftbench.study.cells import Cell, Shard
+from graftbench.study.files.text import shown, write_text
 
 # Git must hand a journal back byte for byte, in whatever repository the folder ends up.
 _FOR_GIT = {".gitattributes": "* -text\n", ".gitignore": f"{LOCKS}/\n"}

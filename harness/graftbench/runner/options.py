@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from graftbench.cells import Shard
 from graftbench.gateway.models import READER
+from graftbench.study.cells import Shard
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from graftbench.briefs.load import Loaded
-from graftbench.cells import Cell
-from graftbench.chat import Request
-from graftbench.errors import CheckFailed, GraftbenchError, InputError, Unfinished
-from graftbench.files.text import shown
+from graftbench.core.chat import Request
+from graftbench.core.errors import CheckFailed, GraftbenchError, InputError, Unfinished
 from graftbench.grading import Grades, grade_run
 from graftbench.grading.judged import (
     Question,
@@ -21,15 +18,18 @@ from graftbench.grading.judged import (
     judges_of,
     pair_questions,
 )
+from graftbench.grading.replay import Questions, episode_of
 from graftbench.grading.saved import save_grades
-from graftbench.lab import Grader
-from graftbench.replay import Questions, episode_of
-from graftbench.runner.buying import Buyer
+from graftbench.records.store import Run, tasks_text
+from graftbench.runner.cell_runner import Buyer
 from graftbench.runner.folder import occupy
 from graftbench.runner.interrupts import on_interrupt
 from graftbench.runner.options import Observer, RunOptions
-from graftbench.runner.proposal import default_folder, propose
-from graftbench.store import Run, tasks_text
+from graftbench.runner.preflight import default_folder, propose
+from graftbench.study.briefs.load import Loaded
+from graftbench.study.cells import Cell
+from graftbench.study.files.text import shown
+from graftbench.study.lab import Grader
 
 
 @dataclass(frozen=True)

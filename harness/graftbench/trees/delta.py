@@ -7,7 +7,7 @@ index, of the node moved `from` an id elsewhere in the base, or else of a blank 
 
 from functools import cached_property
 
-from graftbench.canonical import Json, compact
+from graftbench.core.canonical import Json, compact
 from graftbench.trees.node import Node
 
 _BLANK = Node("")

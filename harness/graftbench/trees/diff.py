@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Hashable, Iterator
 from itertools import islice
 
-from graftbench.canonical import compact, same
+from graftbench.core.canonical import compact, same
 from graftbench.trees.issues import clip, quote
 from graftbench.trees.node import Node, mention
 from graftbench.trees.places import Place, by_id, places

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import ClassVar, TypeAlias, get_args
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.trees.node import Node, position
 
 

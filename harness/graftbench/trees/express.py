@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.trees.edits import (
     Edit,
     Inapplicable,

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from graftbench.canonical import BadJson, Json, loads, pretty, trim
+from graftbench.core.canonical import BadJson, Json, loads, pretty, trim
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.html import parse_html, write_html
 from graftbench.trees.issues import Rejected, rejected

@@ -10,9 +10,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from graftbench.canonical import Json
-from graftbench.errors import suggest
-from graftbench.schema import Strict
+from graftbench.core.canonical import Json
+from graftbench.core.errors import suggest
+from graftbench.core.schema import Strict
 from graftbench.trees.issues import quote
 
 ValueType = Literal["string", "number", "boolean", "json"]

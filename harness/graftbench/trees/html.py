@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from graftbench.canonical import BadJson, Json, compact, loads, read_number
+from graftbench.core.canonical import BadJson, Json, compact, loads, read_number
 from graftbench.trees.grammar import Grammar, ValueType, fits, html_name
 from graftbench.trees.issues import MAX_ISSUES, Issue, Rejected, clip, quote, rejected
 from graftbench.trees.markup import Element, Oversized, Unclosed, read_markup

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from graftbench.canonical import Json, compact
+from graftbench.core.canonical import Json, compact
 
 MAX_ISSUES = 50
 MAX_MESSAGE = 400

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from html import unescape
 from html.entities import html5
 
-from graftbench.canonical import trim
+from graftbench.core.canonical import trim
 from graftbench.trees.grammar import VOID_TAGS
 from graftbench.trees.issues import clip
 from graftbench.trees.node import MAX_DEPTH, MAX_NODES

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from sys import intern
 
-from graftbench.canonical import Json, same
+from graftbench.core.canonical import Json, same
 from graftbench.trees.issues import quote
 
 MAX_DEPTH = 64

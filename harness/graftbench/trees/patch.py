@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graftbench.canonical import MAX_NESTING, Json, nests_deeper
+from graftbench.core.canonical import MAX_NESTING, Json, nests_deeper
 from graftbench.trees.formats import read_json
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected, listing, quote, rejected

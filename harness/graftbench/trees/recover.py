@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from graftbench.canonical import same
+from graftbench.core.canonical import same
 from graftbench.trees.edits import Edit, Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.node import Node
 from graftbench.trees.places import by_id, places

@@ -2,7 +2,7 @@
 
 import re
 
-from graftbench.canonical import trim
+from graftbench.core.canonical import trim
 
 _OPENING = re.compile(r"```[A-Za-z]*\r?\n")
 

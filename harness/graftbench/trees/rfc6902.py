@@ -3,7 +3,7 @@
 import json
 import re
 
-from graftbench.canonical import Json, same
+from graftbench.core.canonical import Json, same
 from graftbench.trees.formats import MAX_TEXT
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected, listing, quote

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from graftbench.canonical import Json, compact, same
+from graftbench.core.canonical import Json, compact, same
 from graftbench.trees.node import Node
 
 _TOKEN = re.compile("[a-z0-9]+")

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.trees.edits import Insert, Move, Remove, SetAttribute, SetName, apply_edits
 from graftbench.trees.grammar import Grammar, fits
 from graftbench.trees.issues import MAX_MESSAGE, clip, listing, quote

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.trees.grammar import MAX_VALUE_DEPTH, Grammar, ValueType, fits
 from graftbench.trees.issues import MAX_ISSUES, MAX_MESSAGE, Issue, Rejected, clip, listing, quote, rejected
 from graftbench.trees.node import MAX_DEPTH, MAX_NODES, Node

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import Literal
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 from graftbench.trees.formats import Format, write
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import quote

@@ -10,12 +10,12 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.model import Analysis
+from graftbench.records.store import Run
 from graftbench.report.page.evidence import BUDGET, Budget, gather
 from graftbench.report.page.listings import Listings
 from graftbench.report.page.sections import Sections
-from graftbench.store import Run
 
 _SCRIPTS = ("charts.js", "steps.js", "page.js")
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from graftbench.canonical import Json
+from graftbench.core.canonical import Json
 
 Figure: TypeAlias = dict[str, Json]
 

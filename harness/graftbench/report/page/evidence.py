@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graftbench.analysis.model import Analysis
-from graftbench.canonical import Json
-from graftbench.cells import Cell
-from graftbench.chat import Message
+from graftbench.core.canonical import Json
+from graftbench.core.chat import Message
+from graftbench.episode.tasks import Outcome, Step
+from graftbench.records.store import Call, Run
 from graftbench.report.page.listings import Listings, Numbering
 from graftbench.report.page.treediff import outline
-from graftbench.store import Call, Run
-from graftbench.tasks import Outcome, Step
+from graftbench.study.cells import Cell
 
 
 class Budget(NamedTuple):

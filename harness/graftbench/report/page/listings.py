@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from graftbench.analysis.model import Analysis, Contrast, Line, Pair, Unit
-from graftbench.canonical import Json
-from graftbench.cells import Cell
+from graftbench.core.canonical import Json
+from graftbench.study.cells import Cell
 
 T = TypeVar("T", bound=Hashable)
 

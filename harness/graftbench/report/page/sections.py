@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from graftbench.analysis import words
+from graftbench.analysis import descriptions as words
 from graftbench.analysis.model import Analysis, ArmSummary, Check, Contrast, Group, Line, Table
-from graftbench.briefs.metrics import OUTCOMES
+from graftbench.core.stats.paired import Comparison
+from graftbench.core.stats.rates import Rate
 from graftbench.report.blocks import Block, Text
 from graftbench.report.outline import Beside, Outline, about_judge, amount, by_title
 from graftbench.report.page import charts
 from graftbench.report.page.charts import Figure, Point, Series, Style
 from graftbench.report.page.listings import Link, Listings, Numbering, pair_tabs
-from graftbench.stats.paired import Comparison
-from graftbench.stats.rates import Rate
+from graftbench.study.briefs.metrics import OUTCOMES
 
 _SPENT = {"tokens": "tokens per step", "cost": "dollars per step", "seconds": "seconds per step"}
 

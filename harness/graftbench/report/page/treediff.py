@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, islice
 
-from graftbench.canonical import compact, same
-from graftbench.phrasing import counted
+from graftbench.core.canonical import compact, same
+from graftbench.core.phrasing import counted
 from graftbench.trees.diff import equal_modulo
 from graftbench.trees.node import Node
 

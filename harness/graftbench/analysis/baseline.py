@@ -1,0 +1,80 @@
+"""A check against an earlier one, step by step. It informs, and decides nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from graftbench.analysis.estimates import difference_of, unblocked
+from graftbench.analysis.gates import claimed
+from graftbench.analysis.grid import Grid
+from graftbench.analysis.model import Pair, Row
+from graftbench.analysis.units import Sampler
+from graftbench.core.errors import InputError
+from graftbench.core.stats.paired import Comparison
+from graftbench.grading import load_grades
+from graftbench.records.manifest import GraderUsed, Manifest
+from graftbench.records.store import open_run
+from graftbench.runner.dated_folder import when
+from graftbench.study.briefs.claims import Claim
+from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
+from graftbench.study.briefs.schema import Brief
+from graftbench.study.files.text import shown
+
+_PAIRED_ON = ("tasks", "arm", "prompt", "grammar", "requests")
+"""Prose and bars may be amended between two checks. What is sent and how it is graded may not."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    run: str
+    model: str
+    standing: str
+    when: str
+    rows: Sequence[Row]
+
+
+def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
+    """`wanted` is the check that is about to run, in `folder`."""
+    run = open_run(path)
+    theirs, where = run.manifest, f"--baseline: {shown(run.path)}"
+    if run.path.resolve() == folder.resolve():
+        raise InputError(f"{where} is this very run; start a new one with --out.")
+    if theirs.study != wanted.study:
+        raise InputError(f"{where} is a run of {theirs.study}; name a run of {wanted.study}.")
+    if len(theirs.models) > 1:
+        raise InputError(f"{where} has several models; name a run of one.")
+    grades = load_grades(run)
+    before, now = _pairing(theirs, grades.graders), _pairing(wanted, wanted.graders)
+    for key in changed_keys(before, now):
+        advice = "regrade it" if kind_of(key) == "grader" else "name a run of the suite as it is now"
+        raise InputError(f"{where} cannot be paired, because {in_words(key, before, now)}; {advice}.")
+    if all(row["outcome"] == "unfinished" for row in grades.rows):
+        raise InputError(f"{where} has no finished step; resume it first.")
+    return Baseline(shown(run.path), theirs.models[0].name, grades.standing, when(run), grades.rows)
+
+
+def _pairing(manifest: Manifest, graders: Mapping[str, GraderUsed]) -> dict[str, str]:
+    sent = {key: value for key, value in manifest.fingerprint.items() if kind_of(key) in _PAIRED_ON}
+    return sent | {f"grader/{grader.name}": grader.digest for grader in graders.values()}
+
+
+class Pairing:
+    """Both runs as two models of one study, which the analysis knows how to pair."""
+
+    def __init__(self, brief: Brief, rows: Sequence[Row], baseline: Baseline) -> None:
+        self._other = f"{rows[0]['model']} (baseline)"
+        self._grid = Grid(brief, [*rows, *({**row, "model": self._other} for row in baseline.rows)])
+
+    def differences(self, claim: Claim) -> dict[str, Comparison]:
+        """This run minus the baseline, by the name of each group. A number has no pairs to count."""
+        pool = tuple(key for key in claim.pool if key != "model")
+        measure = claim.model_copy(update={"against": {"model": (self._other,)}, "pool": pool})
+        sampler = Sampler(self._grid, measure)
+        if sampler.kind == "number" or sampler.problem:
+            return {}
+        found = {}
+        for selection in claimed(self._grid, measure):
+            pairs = [Pair(*map(unblocked, pair)) for pair in sampler.pairs(selection).pairs]
+            if (difference := difference_of(self._grid, pairs, measure)).n:
+                found[selection.group.name] = difference
+        return found

@@ -1,0 +1,155 @@
+"""A suite's gates on one run: each passes, fails or is incomplete."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from graftbench.analysis import descriptions as words
+from graftbench.analysis.baseline import Baseline, Pairing
+from graftbench.analysis.build import NOTICES
+from graftbench.analysis.gates import evaluate
+from graftbench.analysis.joining import evidence_of
+from graftbench.analysis.model import GateResult, Row
+from graftbench.core.errors import InputError
+from graftbench.core.stats.paired import Comparison
+from graftbench.runner import RunResult
+from graftbench.runner.dated_folder import when
+from graftbench.study.briefs.claims import Claim
+from graftbench.study.briefs.metrics import UNGRADED
+from graftbench.study.briefs.study import Study
+from graftbench.study.files.text import shown
+
+State: TypeAlias = Literal["pass", "fail", "incomplete"]
+
+_LISTED_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Part:
+    """One claim of a gate, on one group."""
+
+    name: str
+    found: str
+    needs: str
+    failed: bool
+    change: Comparison | None
+    """This run minus the baseline, where they have steps in common."""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.found or '-'}" + (f" (needs {self.needs})" if self.failed else "")
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    says: str
+    state: State
+    reason: str
+    """Why it did not pass."""
+    parts: tuple[Part, ...]
+    examples: tuple[str, ...]
+    """The first steps that count against a failed part. They can hold a model's words."""
+
+    @property
+    def figures(self) -> str:
+        return ", ".join(map(str, self.parts))
+
+
+@dataclass(frozen=True)
+class Checkup:
+    suite: str
+    model: str
+    run: str
+    when: str
+    standing: str
+    cost: float | None
+    gates: tuple[Gate, ...]
+    baseline: Baseline | None
+    caveats: tuple[str, ...]
+
+    @property
+    def state(self) -> State:
+        states = {gate.state for gate in self.gates}
+        return "fail" if "fail" in states else "incomplete" if "incomplete" in states else "pass"
+
+    @property
+    def notice(self) -> str:
+        return f"Standing: {self.standing}. {NOTICES[self.standing]}"
+
+    @property
+    def sentence(self) -> str:
+        passed, failed, incomplete = map(self.count, ("pass", "fail", "incomplete"))
+        rest = f", {failed} failed" * bool(failed) + f", {incomplete} incomplete" * bool(incomplete)
+        return f"{passed} of {words.counted(len(self.gates), 'gate')} passed{rest}."
+
+    def count(self, state: str) -> int:
+        return sum(gate.state == state for gate in self.gates)
+
+
+def check_suite(study: Study) -> None:
+    if not study.brief.gates:
+        raise InputError(f"--suite: {study.name} has no gates, so it could never fail; give it some.")
+    if study.brief.judging:
+        raise InputError(
+            f"--suite: {study.name} uses judges, which can drift as the editor does; run it with reproduce."
+        )
+
+
+def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
+    run, evidence = result.run, evidence_of([result.run])
+    brief, rows = run.brief, evidence.rows
+    pairing = Pairing(brief, rows, baseline) if baseline else None
+    gates = (_gate(g, brief.gates[g.name], rows, pairing) for g in evaluate(brief, rows) if g.decides)
+    amended = (f"The suite was amended on {a.date}: {a.reason}" for a in evidence.amendments)
+    return Checkup(
+        suite=evidence.study,
+        model=run.manifest.models[0].name,
+        run=shown(run.path),
+        when=when(run),
+        standing=evidence.standing,
+        cost=result.spent,
+        gates=tuple(gates),
+        baseline=baseline,
+        caveats=(*evidence.deviations, *amended, *evidence.warnings),
+    )
+
+
+def _gate(result: GateResult, gate: Claim, rows: Sequence[Row], pairing: Pairing | None) -> Gate:
+    leaves = list(zip(result.leaves(), gate.leaves(), strict=True))
+    steps = {index for leaf, _ in leaves for check in leaf.checks for index in check.rows}
+    missing = sum(rows[index]["outcome"] in UNGRADED for index in steps)
+    state: State = "incomplete" if result.verdict == "inconclusive" else result.verdict
+    reason = result.reason
+    if state == "pass" and missing:
+        state, reason = "incomplete", f"{missing:,} of its {len(steps):,} steps are unfinished"
+    parts = (part for leaf, claim in leaves for part in _parts(leaf, claim, claim is not gate, pairing))
+    against = (row for leaf, claim in leaves if state == "fail" for row in _against(leaf, claim, rows))
+    examples = list(dict.fromkeys(map(_example, against)))[:_LISTED_STEPS]
+    return Gate(result.name, result.says, state, words.sentence(reason), tuple(parts), tuple(examples))
+
+
+def _parts(leaf: GateResult, claim: Claim, within: bool, pairing: Pairing | None) -> Iterator[Part]:
+    """`within` says that the claim is part of a gate, and so its `says` is a short name."""
+    changes = pairing.differences(claim) if pairing else {}
+    name = (within and claim.says) or words.measured(claim)
+    needs = words.bounds_of(claim) if claim.claim == "count" else leaf.rule
+    for check in leaf.checks:
+        whose = f" ({check.group.name})" if len(leaf.checks) > 1 else ""
+        yield Part(name + whose, check.found, needs, check.verdict == "fail", changes.get(check.group.name))
+
+
+def _against(leaf: GateResult, claim: Claim, rows: Sequence[Row]) -> Iterator[Row]:
+    """The unsolved steps of a failed claim; for a claim on an outcome, those on the wrong side of it."""
+    name, _, outcome = claim.metric.partition("=")
+    for row in (rows[index] for check in leaf.checks if check.verdict == "fail" for index in check.rows):
+        counted = row["outcome"] == outcome if name == "outcome" else bool(row["success"])
+        unwanted = name == "outcome" and claim.at_most is not None
+        if counted == unwanted and row["outcome"] not in UNGRADED:
+            yield row
+
+
+def _example(row: Row) -> str:
+    reason = (
+        row["reason"] if row["reason"].startswith(row["outcome"]) else f"{row['outcome']}: {row['reason']}"
+    )
+    return f"{row['task']}, step {row['step']}: {reason.removesuffix(': ')[:300]}"

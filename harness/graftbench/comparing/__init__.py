@@ -1,1 +1,0 @@
-"""The paired statistics of a study, on anyone's table of results."""

@@ -1,6 +1,0 @@
-"""Tasks and documents in files: a lab's own, our exports, and barkup-bench's."""
-
-from graftbench.corpusfile.corpus import read_corpus, write_corpus
-from graftbench.corpusfile.documents import read_documents
-
-__all__ = ["read_corpus", "read_documents", "write_corpus"]

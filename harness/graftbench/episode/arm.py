@@ -1,0 +1,213 @@
+"""An arm as a brief declares it. Parts that do not combine are refused here, before any call."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from graftbench.core.canonical import Json
+from graftbench.core.schema import Strict
+from graftbench.core.slices import Slice, matches
+from graftbench.episode.tasks import Task
+
+Format = Literal["json", "html"]
+Expectation = Literal["solvable", "blind", "partial"]
+
+ASK_TOOL = "ask_user"
+
+
+class Show(Strict):
+    """What a request shows of the current tree."""
+
+    what: Literal["tree", "view", "skeleton", "nothing"] = "tree"
+    format: Format = "json"
+    mode: Literal["minimal", "focused"] = "minimal"
+    """Whether a view leaves out the siblings along its spine, or shows them collapsed."""
+    focus: Literal["edit", "edit-and-reads", "keywords", "embeddings"] = "edit"
+    """Where a view's focus comes from: the step itself, or retrieval on its instruction."""
+    positions: bool = False
+    """Number each node of a JSON view among its real siblings."""
+
+
+class Carry(Strict):
+    """What a request holds of earlier steps."""
+
+    history: Literal["none", "all", "exchanges", "messages"] = "none"
+    last: int | None = Field(default=None, ge=1)
+    """How many exchanges or messages a window keeps."""
+    examples: str | None = None
+    """A set of worked examples: briefs/prompts/examples/NAME.json."""
+    examples_as: Literal["system", "turns"] = "system"
+    memo: Literal["none", "notes", "harness", "model"] = "none"
+    """Declarations listed under the request, or a system-prompt memo kept by harness or model."""
+    echo: bool = False
+    """Say what the previous step really changed."""
+    drop_tool_calls: bool = False
+    """ABLATION: leave tool calls and their results out of later turns, as a faulty SDK once did."""
+
+
+class When(Strict):
+    """Changes to an arm for the steps in a slice."""
+
+    where: Slice
+    show: dict[str, Json] = Field(default_factory=dict)
+    """The keys of `show` that change."""
+    fresh: bool = False
+    """Start a new conversation at this step."""
+    reminders: tuple[str, ...] = ()
+
+    @field_validator("show")
+    @classmethod
+    def _is_part_of_a_show(cls, show: dict[str, Json]) -> dict[str, Json]:
+        return Show.model_validate(show).model_dump(mode="json", exclude_unset=True)
+
+
+class Manner(NamedTuple):
+    """How an arm puts one step, once `when` is applied."""
+
+    show: Show
+    fresh: bool
+    reminders: tuple[str, ...]
+
+
+class Expect(Strict):
+    where: Slice = Field(default_factory=dict)
+    find: Expectation
+
+
+def _everywhere(expect: Json) -> Json:
+    return [{"find": expect}] if isinstance(expect, str) else expect
+
+
+class Arm(Strict):
+    description: str = ""
+    show: Show = Show()
+    reply: Literal["patch", "tree", "rfc6902", "tools"] = "patch"
+    """How edits come back. A question is always answered in plain text."""
+    carry: Carry = Carry()
+    tools: tuple[Literal["find_nodes", "expand_node"], ...] = ()
+    """Tools for looking around. `carry.memo: model` brings update_session_notes."""
+    ask: Literal["none", "reply", "tool"] = "none"
+    """How the model may ask for a missing fact: a reply that opens with a marker, or the tool ask_user."""
+    protocol: Literal["steps", "ground-then-edit", "decompose"] = "steps"
+    grounder: str = "editor"
+    """The role that names the nodes in ground-then-edit."""
+    corrections: int = Field(default=3, ge=0, le=10)
+    """Further rounds that an invalid reply earns."""
+    calls_per_round: int | None = Field(default=None, ge=1, le=200)
+    """By default 48 with mutation tools, 16 with tools for looking around, and 4 with the memo tool."""
+    prompts: tuple[str, ...] = ()
+    """Added to the system prompt: briefs/prompts/NAME.md."""
+    reminders: tuple[str, ...] = ()
+    """Prompts added to each request."""
+    wording: str | None = None
+    """Which of a step's other wordings to use."""
+    when: tuple[When, ...] = ()
+    """The first entry whose slice holds a step applies to it."""
+    only: Slice = Field(default_factory=dict)
+    """The tasks that this arm runs; `number` is a task's place in its section."""
+    skip: Slice | None = None
+    """Steps to leave out of every task."""
+    expect: Annotated[tuple[Expect, ...], BeforeValidator(_everywhere, Expectation | list[Expect])] = ()
+    """What a rehearsal must find. The first entry that holds a step applies; otherwise it is solvable."""
+
+    @model_validator(mode="after")
+    def _parts_combine(self) -> Self:
+        carry, shows = self.carry, self.shows
+        partial = any(show.what in ("view", "skeleton") for show in shows)
+        windowed = carry.history in ("exchanges", "messages")
+        refusals = {
+            f'a "{self.reply}" reply needs the whole tree; use reply "patch" with a view or a skeleton': (
+                self.reply in ("tree", "rfc6902") and (partial or self.protocol != "steps")
+            ),
+            'RFC 6902 paths point into JSON; set show.format to "json"': (
+                self.reply == "rfc6902" and self.show.format != "json"
+            ),
+            'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
+                show.positions and (show.format != "json" or not partial) for show in shows
+            ),
+            'a focus needs a view; set show.what to "view"': (
+                any(show.focus != "edit" for show in shows) and all(show.what != "view" for show in shows)
+            ),
+            "an arm keeps one format; move show.format out of when": any(
+                show.format != self.show.format for show in shows
+            ),
+            'carry.last goes with carry.history "exchanges" or "messages"; give both or neither': (
+                windowed != (carry.last is not None)
+            ),
+            f'tools for looking around need reply "patch", not "{self.reply}"': (
+                bool(self.tools) and self.reply != "patch"
+            ),
+            'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
+                carry.drop_tool_calls and not self.calls_tools
+            ),
+            'a window of exchanges would drop this arm\'s tool calls; set carry.history to "messages"': (
+                carry.history == "exchanges" and self.calls_tools
+            ),
+            'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
+                self.reply == "tools" and carry.examples_as == "turns"
+            ),
+            f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
+                self.ask != "none" and self.protocol != "steps"
+            ),
+            f'"{self.protocol}" chooses the focus of a view in a new conversation; set show.what to "view", '
+            "and leave out show.focus and carry.history": (
+                self.protocol != "steps"
+                and (self.show.what != "view" or self.show.focus != "edit" or carry.history != "none")
+            ),
+        }
+        for sentence, applies in refusals.items():
+            if applies:
+                raise ValueError(sentence)
+        return self
+
+    @cached_property
+    def shows(self) -> tuple[Show, ...]:
+        """The arm's own `show`, then the one that each `when` gives."""
+        return (self.show, *(self.show.merged(when.show) for when in self.when))
+
+    def at(self, tags: Mapping[str, str]) -> "Manner":
+        for when, show in zip(self.when, self.shows[1:], strict=True):
+            if matches(when.where, tags):
+                return Manner(show, when.fresh, self.reminders + when.reminders)
+        return Manner(self.show, False, self.reminders)
+
+    @property
+    def all_reminders(self) -> tuple[str, ...]:
+        return (*self.reminders, *(name for when in self.when for name in when.reminders))
+
+    @property
+    def helper_tools(self) -> tuple[str, ...]:
+        """The tools on offer that do not edit the tree."""
+        memo = ["update_session_notes"] if self.carry.memo == "model" else []
+        return (*self.tools, *memo, *([ASK_TOOL] if self.ask == "tool" else []))
+
+    @property
+    def calls_tools(self) -> bool:
+        return self.reply == "tools" or bool(self.helper_tools)
+
+    @property
+    def call_limit(self) -> int:
+        return self.calls_per_round or (48 if self.reply == "tools" else 16 if self.tools else 4)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        grounds = [self.grounder] if self.protocol == "ground-then-edit" else []
+        embeds = ["embedder"] if any(show.focus == "embeddings" for show in self.shows) else []
+        return tuple(dict.fromkeys(["editor", *grounds, *embeds]))
+
+    def expectation(self, tags: Mapping[str, str]) -> Expectation:
+        return next((expect.find for expect in self.expect if matches(expect.where, tags)), "solvable")
+
+    def takes(self, task: Task, number: int) -> bool:
+        """Whether `only` admits the task with this place in its section, counted from 1."""
+        return matches(self.only, {**task.tags, "number": str(number)})
+
+    def trim(self, task: Task) -> Task:
+        """The task as this arm runs it."""
+        if self.skip is None:
+            return task
+        kept = (s for n, s in enumerate(task.steps, 1) if not matches(self.skip, task.tags_at(n)))
+        return replace(task, steps=tuple(kept))

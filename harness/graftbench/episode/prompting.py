@@ -1,0 +1,188 @@
+"""Which prompts an arm uses, and the messages made of them. Every word comes from briefs/prompts/."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+
+from graftbench.core.chat import Messages, assistant, system, user
+from graftbench.core.errors import InputError, suggest
+from graftbench.episode.arm import ASK_TOOL, Arm, Show
+from graftbench.episode.asking import MARKER
+from graftbench.episode.changes import changes
+from graftbench.episode.examples import read_examples
+from graftbench.episode.prompts import Prompts
+from graftbench.episode.replies import write_edit
+from graftbench.episode.tasks import Note, Task
+from graftbench.episode.toolbox import read_tool
+from graftbench.trees.edits import Inapplicable, SetName
+from graftbench.trees.formats import serialise
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.issues import Issue
+from graftbench.trees.node import Node
+from graftbench.trees.views import render_view
+
+_BY_PART: dict[str, Callable[[Arm], object]] = {
+    "echo.md": lambda arm: arm.carry.echo,
+    "examples.md": lambda arm: arm.carry.examples and arm.carry.examples_as == "system",
+    "memo/notes.md": lambda arm: arm.carry.memo == "notes",
+    "memo/block.md": lambda arm: arm.carry.memo in ("harness", "model"),
+    "subtask.md": lambda arm: arm.protocol == "decompose",
+}
+
+
+def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
+    """The blocks of the system prompt, in order, for a kind of reply: the arm's own, `answer` or `ids`."""
+    basics = [f"format/{arm.show.format}.md", "grammar.md"]
+    if reply == "ids":
+        return ["role/grounder.md", *basics]
+    paths = (
+        ["role/question.md", *basics]
+        if reply == "answer"
+        else ["role/editor.md", *basics, f"reply/{reply}.md"]
+    )
+    if session and reply in ("patch", "rfc6902"):
+        paths.append("session/stateless.md" if arm.carry.history == "none" else "session/history.md")
+    if any(show.what in ("view", "skeleton") for show in arm.shows):
+        paths.append("view.md")
+    if any(show.positions for show in arm.shows):
+        paths.append("positions.md")
+    if _BY_PART["examples.md"](arm) and reply != "answer":
+        paths.append("examples.md")
+    return [
+        *paths,
+        # The tool for asking has only its description, or it could not be told apart from the rule.
+        *(f"tools/{name}.md" for name in arm.helper_tools if name != ASK_TOOL),
+        *(f"{name}.md" for name in arm.prompts),
+        *(["ask/reply.md"] if arm.ask == "reply" else []),
+    ]
+
+
+def prompt_paths(arm: Arm, tasks: Iterable[Task]) -> list[str]:
+    """Every file that the arm can use on these tasks. The lock hashes them, and no other can be rendered."""
+    paths = {"request.md", "feedback.md", *(path for path, used in _BY_PART.items() if used(arm))}
+    paths.update(f"tools/{name}.json" for name in arm.helper_tools)
+    paths.update(f"{name}.md" for name in arm.all_reminders)
+    if arm.carry.examples:
+        paths.add(f"examples/{arm.carry.examples}.json")
+    for reply, session in _uses(arm, tasks):
+        paths.update(system_paths(arm, reply, session))
+    return sorted(paths)
+
+
+def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Prompts) -> None:
+    """Render each prompt once, so that a broken one is refused before any call and not at the first slip."""
+    for task in tasks:
+        for step in task.steps:
+            if arm.wording and arm.wording not in step.wordings:
+                choices = suggest(arm.wording, step.wordings)
+                raise InputError(f'task {task.id} has no wording "{arm.wording}"; {choices}')
+    writer, tree, notes = (
+        Writer(arm, grammar, prompts),
+        Node(grammar.root, id="root"),
+        (Note("fact", "A fact."),),
+    )
+    for reply, session in sorted(_uses(arm, tasks)):
+        writer.preamble(reply, session, notes if _BY_PART["memo/block.md"](arm) else ())
+        writer.request(reply, "A request.", arm.show, tree, ())
+        writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
+    for name in arm.all_reminders:
+        writer.render(f"{name}.md")
+    for name in arm.helper_tools:
+        read_tool(name, prompts)
+    [change] = changes([SetName("root", "name")], tree, tree)
+    samples: dict[str, dict[str, object]] = {
+        "echo.md": {"changes": [change], "changed": True},
+        "memo/notes.md": {"notes": notes},
+        "subtask.md": {"change": change},
+    }
+    for path, values in samples.items():
+        if _BY_PART[path](arm):
+            writer.render(path, **values)
+
+
+def _uses(arm: Arm, tasks: Iterable[Task]) -> set[tuple[str, bool]]:
+    uses = {("ids", False)} if arm.protocol == "ground-then-edit" else set()
+    for task in map(arm.trim, tasks):
+        uses |= {(arm.reply if step.answer is None else "answer", len(task.steps) > 1) for step in task.steps}
+    return uses
+
+
+class Writer:
+    """Writes the messages of one arm."""
+
+    def __init__(self, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
+        self._arm, self._grammar, self._prompts = arm, grammar, prompts
+        # Bounded, because each memo makes another.
+        self.preamble = lru_cache(maxsize=256)(self._preamble)
+
+    def render(self, path: str, /, **values: object) -> str:
+        arm = self._arm
+        common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
+        return self._prompts.render(path, **(common | values))
+
+    def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
+        """The system message, and any examples that stand as turns."""
+        examples = () if reply in ("answer", "ids") else self._examples
+        paths = system_paths(self._arm, reply, session)
+        blocks = [self.render(path, reply=reply, examples=examples) for path in paths]
+        if memo:
+            blocks.append(self.render("memo/block.md", notes=memo))
+        messages = [system(paragraphs(blocks))]
+        for example in examples if self._arm.carry.examples_as == "turns" else ():
+            messages += [user(example["request"]), assistant(example["reply"])]
+        return tuple(messages)
+
+    def request(
+        self,
+        reply: str,
+        instruction: str,
+        show: Show,
+        tree: Node,
+        focus: Sequence[str],
+        example: bool = False,
+    ) -> str:
+        shown = self._shown(show, tree, focus)
+        return self.render(
+            "request.md", reply=reply, instruction=instruction, what=show.what, shown=shown, example=example
+        )
+
+    def feedback(self, reply: str, issues: Sequence[Issue]) -> str:
+        return self.render("feedback.md", reply=reply, issues=issues)
+
+    def _shown(self, show: Show, tree: Node, focus: Sequence[str]) -> str:
+        if show.what == "nothing":
+            return ""
+        if show.what == "tree":
+            return serialise(tree, self._grammar, show.format)
+        # An edit may name a node that an earlier edit of the same step has yet to insert.
+        focus = [id for id in focus if tree.find(id)]
+        if show.what == "skeleton" or not focus:
+            focus = [] if tree.id is None else [tree.id]
+        return render_view(
+            tree, focus, self._grammar, format=show.format, mode=show.mode, positions=show.positions
+        )
+
+    @cached_property
+    def _examples(self) -> tuple[dict[str, str], ...]:
+        arm = self._arm
+        if not arm.carry.examples:
+            return ()
+        path = f"examples/{arm.carry.examples}.json"
+        tree, steps = read_examples(path, self._prompts.sources[path], self._grammar)
+        show = arm.show.model_copy(
+            update={"what": "view" if arm.show.what in ("view", "skeleton") else "tree"}
+        )
+        try:
+            replies = [write_edit(step.edits, tree, arm, self._grammar) for step in steps]
+        except Inapplicable as error:
+            raise InputError(
+                f'briefs/prompts/{path}: an example cannot be written as a "{arm.reply}" reply ({error}); '
+                "change it, or leave it out."
+            ) from None
+        requests = (self.request(arm.reply, s.instruction, show, tree, s.named, example=True) for s in steps)
+        return tuple(
+            {"request": asked, "reply": reply} for asked, reply in zip(requests, replies, strict=True)
+        )
+
+
+def paragraphs(blocks: Iterable[str]) -> str:
+    return "\n\n".join(block for block in blocks if block)

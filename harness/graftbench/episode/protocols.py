@@ -1,0 +1,168 @@
+"""Protocols: how one step is put to the model. Control flow lives here, not in a brief."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from graftbench.core.chat import Reply, Request
+from graftbench.episode.arm import Arm, Show
+from graftbench.episode.changes import changes
+from graftbench.episode.conversation import Conversation, Demand, Result, Talk, Tally
+from graftbench.episode.prompting import Writer, paragraphs
+from graftbench.episode.replies import read_edit, read_ids
+from graftbench.episode.tasks import Note, Step
+from graftbench.episode.toolbox import Toolbox
+from graftbench.trees.diff import equal_modulo
+from graftbench.trees.edits import Inapplicable, apply_edits, focus_of
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.issues import Issue, Rejected
+from graftbench.trees.node import Node
+from graftbench.trees.search import find_nodes, node_text
+
+_RETRIEVED = 5
+_GROUNDING_CORRECTIONS = 2
+_CUT_SHORT = Rejected((Issue("cut-short", "the reply broke off before it was complete", "(root)"),))
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One step, resolved in the model's own tree, with all that its arm may show."""
+
+    arm: Arm
+    grammar: Grammar
+    writer: Writer
+    toolbox: Toolbox
+    conversation: Conversation
+    tally: Tally
+    step: Step
+    tree: Node
+    show: Show
+    session: bool
+    memo: tuple[Note, ...]
+    postscript: str
+    """Reminders, notes and the echo, which follow the request."""
+
+    def opening(self, reply: str, instruction: str, focus: Sequence[str]) -> str:
+        request = self.writer.request(reply, instruction, self.show, self.tree, focus)
+        return paragraphs([request, self.postscript])
+
+
+def question(scene: Scene) -> Talk[Result[str]]:
+    """A question gets one round, whatever the arm's protocol."""
+    focus = yield from _focus(scene)
+    if isinstance(focus, Result):
+        return Result(focus.status, None)
+    preamble = scene.writer.preamble("answer", scene.session, scene.memo)
+    opening = scene.opening("answer", scene.step.instruction, focus)
+
+    def read(reply: Reply) -> str | Rejected:
+        return _CUT_SHORT if reply.ending == "truncated" else reply.text
+
+    demand: Demand[str] = Demand("editor", "answer", preamble, opening, read, corrections=0)
+    return replace((yield from scene.conversation.exchange(demand, scene.tally)), first_reply=None)
+
+
+def steps(scene: Scene) -> Talk[Result[Node]]:
+    focus = yield from _focus(scene)
+    if isinstance(focus, Result):
+        return focus
+    return (yield from _edit(scene, scene.step.instruction, focus))
+
+
+def ground_then_edit(scene: Scene) -> Talk[Result[Node]]:
+    """One conversation names the nodes from the whole tree; another patches a view of them."""
+    whole = replace(scene, show=Show(format=scene.show.format))
+    demand: Demand[tuple[str, ...]] = Demand(
+        scene.arm.grounder,
+        "ids",
+        scene.writer.preamble("ids", False, scene.memo),
+        whole.opening("ids", scene.step.instruction, ()),
+        lambda reply: read_ids(reply.text, scene.tree),
+        min(_GROUNDING_CORRECTIONS, scene.arm.corrections),
+    )
+    grounded = yield from scene.conversation.exchange(demand, scene.tally)
+    scene.tally.facts["grounding_valid"] = grounded.value is not None
+    if grounded.value is None:
+        return Result(grounded.status, grounded.first_reply, detail=grounded.detail)
+    scene.tally.facts["retrieved"] = list(grounded.value)
+    edited = yield from _edit(scene, scene.step.instruction, grounded.value)
+    return _after([grounded], edited)
+
+
+def decompose(scene: Scene) -> Talk[Result[Node]]:
+    """Each edit is asked for by id, in a conversation of its own. One that fails is skipped."""
+    tree, failed = scene.tree, 0
+    results: list[Result[Node]] = []
+    for edit in scene.step.edits:
+        try:
+            wanted = apply_edits(tree, [edit])
+        except Inapplicable:
+            failed += 1
+            continue
+        [change] = changes([edit], tree, tree)
+        instruction = scene.writer.render("subtask.md", change=change)
+        result = yield from _edit(replace(scene, tree=tree), instruction, focus_of(edit))
+        results.append(result)
+        failed += not (result.value and equal_modulo(wanted, result.value, tree.ids()))
+        tree = result.value or tree
+    if not results:
+        return (yield from steps(scene))  # A step with no list of edits cannot be split.
+    scene.tally.facts |= {"subtasks": len(scene.step.edits), "subtasks_failed": failed}
+    edited = any(result.value for result in results)
+    return _after(results, Result("valid", "valid", tree) if edited else results[-1])
+
+
+PROTOCOLS: Mapping[str, Callable[[Scene], Talk[Result[Node]]]] = {
+    "steps": steps,
+    "ground-then-edit": ground_then_edit,
+    "decompose": decompose,
+}
+
+
+def _after(earlier: Sequence[Result[object]], last: Result[Node]) -> Result[Node]:
+    """A step is valid at first reply only if each of its conversations was."""
+    slips = (result.first_reply for result in earlier if result.first_reply != "valid")
+    return replace(last, first_reply=next(slips, last.first_reply))
+
+
+def _edit(scene: Scene, instruction: str, focus: Sequence[str]) -> Talk[Result[Node]]:
+    arm, bench = scene.arm, scene.toolbox.bench
+    bench.tree = scene.tree
+
+    def read(reply: Reply) -> Node | Rejected:
+        # A tree that no call has touched is valid, which must not hide that the reply broke off.
+        if arm.reply == "tools" and bench.tree is scene.tree and reply.ending in ("truncated", "malformed"):
+            return _CUT_SHORT
+        return read_edit(reply.text, bench.tree, arm, scene.grammar)
+
+    preamble = scene.writer.preamble(arm.reply, scene.session, scene.memo)
+    opening = scene.opening(arm.reply, instruction, focus)
+    demand: Demand[Node] = Demand("editor", arm.reply, preamble, opening, read, arm.corrections)
+    return (yield from scene.conversation.exchange(demand, scene.tally))
+
+
+def _focus(scene: Scene) -> Talk[Sequence[str] | Result[Node]]:
+    """The ids that a view centres on, or the result of a step whose retrieval the embedder refused."""
+    step = scene.step
+    if scene.show.what != "view" or scene.show.focus == "edit":
+        return step.named
+    if scene.show.focus == "edit-and-reads":
+        return step.named + step.reads
+    if scene.show.focus == "keywords":
+        found = find_nodes(scene.tree, step.instruction, limit=_RETRIEVED, keep_zero=True)
+    else:
+        texts = {node.id: node_text(node) for node in scene.tree.walk() if node.id is not None}
+        reply = yield Request("embedder", texts=(step.instruction, *texts.values()), step=scene.tally.step)
+        if reply.ending in ("refused", "overflow"):
+            return Result(reply.ending, reply.ending, detail="by the embedder")
+        query, *vectors = reply.vectors
+        nearness = {id: _cosine(query, vector) for id, vector in zip(texts, vectors, strict=True)}
+        found = sorted(nearness, key=lambda id: -nearness[id])[:_RETRIEVED]
+    scene.tally.facts["retrieved"] = found
+    return found
+
+
+def _cosine(a: Sequence[float], b: Sequence[float]) -> float:
+    lengths = math.hypot(*a) * math.hypot(*b)
+    # Rounded, so that a last-digit difference between machines cannot reorder a tie on replay.
+    return round(math.fsum(x * y for x, y in zip(a, b, strict=True)) / lengths, 12) if lengths else 0.0

@@ -1,0 +1,77 @@
+"""Answers to tool calls. A bad call gets an error as its result, and counts against the model."""
+
+from graftbench.core.canonical import BadJson, Json, compact, loads
+from graftbench.core.errors import InputError
+from graftbench.episode import memo
+from graftbench.episode.arm import Arm
+from graftbench.episode.prompts import Prompts
+from graftbench.episode.tasks import Task
+from graftbench.episode.turns import ToolCall
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.search import find_nodes
+from graftbench.trees.tools import MUTATION_TOOLS, Workbench
+from graftbench.trees.views import expand_node, render_view
+
+
+class _Failed(Exception):
+    pass
+
+
+def read_tool(name: str, prompts: Prompts) -> dict[str, Json]:
+    """A lab may reword a tool, but calls are answered by its name."""
+    try:
+        tool: dict[str, Json] = loads(prompts.render(f"tools/{name}.json"))
+        if tool["type"] == "function" and tool["function"]["name"] == name:
+            return tool
+    except BadJson as error:
+        raise InputError(f"briefs/prompts/tools/{name}.json is not JSON ({error}); correct it.") from None
+    except (KeyError, TypeError):
+        pass
+    shape = f'{{"type": "function", "function": {{"name": "{name}", ...}}}}'
+    raise InputError(f"briefs/prompts/tools/{name}.json does not define the tool {name}; write {shape}.")
+
+
+class Toolbox:
+    """The tools of one episode, and the state that they keep: the live tree and the model's memo."""
+
+    def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
+        self.bench = Workbench(task.tree, grammar)
+        self.memo = task.notes
+        self._arm, self._grammar = arm, grammar
+        self._helpers = tuple(read_tool(name, prompts) for name in arm.helper_tools)
+
+    def offer(self, reply: str) -> tuple[dict[str, Json], ...]:
+        """The tools that go with a request for this kind of reply."""
+        return (*MUTATION_TOOLS, *self._helpers) if reply == "tools" else self._helpers
+
+    def run(self, call: ToolCall, reply: str) -> tuple[str, bool]:
+        """The result's text, and whether the call worked."""
+        try:
+            if call.arguments is None:
+                raise _Failed("The arguments were not a JSON object.")
+            if call.name in self._arm.helper_tools:
+                return self._help(call.name, call.arguments), True
+            if reply != "tools":
+                raise _Failed(f"There is no tool named {call.name}.")
+        except _Failed as failure:
+            return compact({"ok": False, "error": str(failure)}), False
+        result = self.bench.call(call.name, call.arguments)
+        return compact(result), result["ok"]
+
+    def _help(self, name: str, arguments: dict[str, Json]) -> str:
+        tree = self.bench.tree
+        match name, arguments:
+            case "find_nodes", {"query": str(query)}:
+                if found := find_nodes(tree, query):
+                    return render_view(tree, found, self._grammar, format="html")
+                raise _Failed("No node matches any of those words.")
+            case "expand_node", {"id": str(id)}:
+                if tree.find(id):
+                    return expand_node(tree, id, self._grammar)
+                raise _Failed("No node has that id.")
+            case "ask_user", _:
+                return compact({"asked": True, "edited": False})
+            case "update_session_notes", {"notes": list(notes)}:
+                self.memo = memo.clamp(notes)
+                return compact({"applied": True, "notes": memo.as_data(self.memo)})
+        raise _Failed(f"The arguments do not fit the schema of {name}.")

@@ -1,0 +1,135 @@
+"""The model's own tree, and what each step means in it.
+
+A step is judged against the tree that the model has made so far, mistakes included, so one slip costs one
+step. Where an earlier slip leaves a step with no meaning, the step is blocked and no call is made.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from graftbench.core.canonical import Json, compact, same
+from graftbench.episode.tasks import Note, Step, Task, restored
+from graftbench.trees.edits import (
+    Edit,
+    Inapplicable,
+    Insert,
+    Move,
+    RestoreAttribute,
+    SetAttribute,
+    apply_edits,
+    focus_of,
+    with_ids,
+)
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.node import Node
+
+_QUOTED = re.compile(r'"([^"\s]+)"')
+
+
+@dataclass(frozen=True, slots=True)
+class Blocked:
+    reason: str
+
+
+class Truth:
+    def __init__(self, task: Task, grammar: Grammar) -> None:
+        self.tree = task.tree
+        self.notes: list[Note] = list(task.notes)
+        """Everything declared to the model so far."""
+        self.declared_at: dict[str, int] = {}
+        """By key, the step whose note is the latest."""
+        self._task, self._grammar = task, grammar
+        self._done = 0
+        self._previous = task.tree
+        self._previous_blocked = False
+        self._unheard: set[str] = set()
+        inserts = (edit for step in task.steps for edit in step.edits if isinstance(edit, Insert))
+        self._real: dict[str, str | None] = {edit.creates: None for edit in inserts if edit.creates}
+
+    def resolve(self, step: Step) -> Step | Blocked:
+        """The step with real ids and plain edits."""
+        mentioned = (*step.focus, *step.reads, *(id for edit in step.edits for id in focus_of(edit)))
+        if any(self._real.get(id, id) is None for id in (*mentioned, *_QUOTED.findall(step.instruction))):
+            return Blocked("unresolved-reference")
+        if (step.follows and self._previous_blocked) or self._unheard.intersection(step.needs):
+            return Blocked("depends-on-blocked-step")
+        edits: list[Edit] = []
+        for edit in (with_ids(edit, self._id) for edit in step.edits):
+            if isinstance(edit, RestoreAttribute) and self._untouched(edit):
+                return Blocked("nothing-to-undo")
+            edits.append(restored(edit, self._previous) if isinstance(edit, RestoreAttribute) else edit)
+        expected = self._expected(edits)
+        if expected is None:
+            return Blocked("cascade-inapplicable")
+        if edits and expected == self.tree and self._meant_to_change():
+            return Blocked("already-done")
+        focus, reads = tuple(map(self._id, step.focus)), tuple(map(self._id, step.reads))
+        if not all(map(self.tree.find, focus + reads)):
+            return Blocked("view-focus-missing")
+        instruction = _QUOTED.sub(
+            lambda q: compact(self._id(q[1])) if q[1] in self._real else q[0], step.instruction
+        )
+        return replace(step, instruction=instruction, edits=tuple(edits), focus=focus, reads=reads)
+
+    def skip(self, step: Step) -> None:
+        """Pass over a blocked step, whose declarations the model never hears."""
+        self._previous, self._previous_blocked = self.tree, True
+        self._done += 1
+        self._unheard.update(note.key for note in step.notes)
+
+    def advance(self, number: int, step: Step, tree: Node | None) -> Mapping[str, Json]:
+        """Take a valid result as the current tree, right or wrong. Returns what binding observed."""
+        self._previous, self._previous_blocked = self.tree, False
+        self._done += 1
+        self.tree = tree or self.tree
+        self.notes += step.notes
+        self.declared_at.update((note.key, number) for note in step.notes)
+        self._unheard.difference_update(note.key for note in step.notes)
+        created = {
+            edit.creates: edit.node for edit in step.edits if isinstance(edit, Insert) and edit.creates
+        }
+        if not created or tree is None:
+            return {}
+        taken = self._previous.ids()
+        for stand_in, wanted in created.items():
+            # A node in the wrong place still binds: that slip is the insert's, not its followers'.
+            alike = (n.id for n in tree.walk() if (n.type, n.name) == (wanted.type, wanted.name))
+            self._real[stand_in] = found = next(
+                (id for id in alike if id is not None and id not in taken), None
+            )
+            taken.update([] if found is None else [found])
+        return {"id_ref_failure": any(self._real[stand_in] is None for stand_in in created)}
+
+    def _id(self, id: str) -> str:
+        real = self._real.get(id)
+        return id if real is None else real
+
+    def _untouched(self, edit: RestoreAttribute) -> bool:
+        """Whether doing nothing would pass for this undo."""
+        then, now = self._previous.find(edit.id), self.tree.find(edit.id)
+        if then is None or now is None:
+            return True
+        states = [{k: v for k, v in node.attributes.items() if k == edit.key} for node in (then, now)]
+        return same(*states)
+
+    def _meant_to_change(self) -> bool:
+        """Whether the step at hand would change a flawless editor's tree."""
+        before, after = islice(self._task.states(), self._done, self._done + 2)
+        return before != after
+
+    def _expected(self, edits: list[Edit]) -> Node | None:
+        """None if the edits have no valid result in the model's own tree."""
+        try:
+            expected = apply_edits(self.tree, edits)
+        except Inapplicable:
+            return None
+        # An earlier reply may have put a node of another type under a known id.
+        for edit in edits:
+            if isinstance(edit, SetAttribute | Insert | Move) and (node := expected.find(focus_of(edit)[-1])):
+                rules = self._grammar.types[node.type]
+                children = {child.type for child in node.children}
+                if node.attributes.keys() - rules.attributes.keys() or children.difference(rules.children):
+                    return None
+        return expected

@@ -1,0 +1,122 @@
+"""One attempt as the journal keeps it, and the reply that follows from it."""
+
+import base64
+import math
+import struct
+from dataclasses import dataclass, field, fields
+from typing import Literal, Self, TypeAlias
+
+from graftbench.core.canonical import Json
+from graftbench.core.chat import Ending, Reply
+from graftbench.gateway.decoding import dig
+from graftbench.gateway.failures import MODEL_FAULTS, Fault
+
+CostSource: TypeAlias = Literal["gateway", "price", "unbilled"]
+
+_ENDINGS: dict[Ending, str] = {
+    "stop": "stop tool_calls function_call end_turn stop_sequence tool_use tool_call eos eos_token complete "
+    "completed",
+    "truncated": "length max_tokens max_output_tokens model_length",
+    "refused": "content_filter refusal safety recitation blocklist prohibited_content spii content_filtered "
+    "guardrail_intervened",
+    "overflow": "model_context_window_exceeded",
+    "malformed": "malformed_function_call malformed_tool_use",
+}
+_ENDING_OF = {reason: ending for ending, reasons in _ENDINGS.items() for reason in reasons.split()}
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens; None where the server did not say."""
+
+    input: int | None = None
+    output: int | None = None
+    cached: int | None = None
+    """Read from the prompt cache. Like `cache_write`, a part of `input`."""
+    cache_write: int | None = None
+    reasoning: int | None = None
+    """A part of `output`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One request and what came of it. It holds no key."""
+
+    sent: dict[str, Json] = field(default_factory=dict)
+    """The request, apart from its messages, tools and texts."""
+    wire: dict[str, Json] | None = None
+    """On the litellm route, the whole body that left this process."""
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    body: Json = None
+    """The reply in the OpenAI shape, its chunks joined if it was streamed; text, if it was not JSON."""
+    native: Json = None
+    """The provider's own reply or events, where `body` is litellm's translation of them."""
+    usage: Usage = Usage()
+    cost: float | None = None
+    cost_source: CostSource | None = None
+    seconds: float = 0.0
+    answered: bool = False
+    """Whether the model had its say, so that `reply_of` applies. If not, the attempt is never graded."""
+    fault: Fault | None = None
+    error: str | None = None
+    host: str | None = None
+    snapshot: str | None = None
+    rehearsal: bool = False
+
+    def to_data(self) -> dict[str, Json]:
+        data = {name: value for name in _ATTEMPT if (value := getattr(self, name)) is not None}
+        data["usage"] = {name: count for name in _USAGE if (count := getattr(self.usage, name)) is not None}
+        return data
+
+    @classmethod
+    def from_data(cls, data: dict[str, Json]) -> Self:
+        known = {name: data[name] for name in _ATTEMPT if name in data}
+        known["usage"] = Usage(*map(data.get("usage", {}).get, _USAGE))
+        return cls(**known)
+
+
+_ATTEMPT = tuple(declared.name for declared in fields(Attempt))
+_USAGE = tuple(declared.name for declared in fields(Usage))
+
+
+def reply_of(attempt: Attempt) -> Reply:
+    """What the episode is told of an answered attempt, live and on replay."""
+    if attempt.fault in MODEL_FAULTS:
+        return Reply({"role": "assistant", "content": None}, MODEL_FAULTS[attempt.fault])
+    choice = dig(attempt.body, "choices", 0)
+    if choice is None:
+        return Reply(vectors=vectors_of(attempt.body))
+    message = dig(choice, "message")
+    if not isinstance(message, dict):
+        message = {"role": "assistant", "content": None}
+    return Reply(message, ending_of(choice))
+
+
+def ending_of(choice: Json) -> Ending:
+    """A gateway may map a reason that it does not know to "stop", so the provider's own is heard first."""
+    if dig(choice, "message", "refusal"):
+        return "refused"
+    native = _ENDING_OF.get(str(dig(choice, "native_finish_reason")).lower(), "stop")
+    reason = dig(choice, "finish_reason") or "stop"
+    return native if native != "stop" else _ENDING_OF.get(str(reason).lower(), "other")
+
+
+def vectors_of(body: Json) -> tuple[tuple[float, ...], ...]:
+    """In the order of the texts; none at all unless each is finite and all are of one length."""
+    try:
+        rows = sorted(body["data"], key=lambda row: row.get("index") or 0)
+        vectors = tuple(_vector(row["embedding"]) for row in rows)
+    except (TypeError, KeyError, AttributeError, ValueError, struct.error):
+        return ()
+    sound = all(
+        vector and len(vector) == len(vectors[0]) and math.isfinite(sum(vector)) for vector in vectors
+    )
+    return vectors if sound else ()
+
+
+def _vector(embedding: Json) -> tuple[float, ...]:
+    if isinstance(embedding, str):
+        packed = base64.b64decode(embedding, validate=True)
+        return struct.unpack(f"<{len(packed) // 4}f", packed)
+    return tuple(map(float, embedding))

@@ -1,0 +1,223 @@
+"""The checks of `verify`, in order. The first that fails names its first bad record and ends them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal
+
+from graftbench.core.errors import CheckFailed, InputError
+from graftbench.core.phrasing import counted
+from graftbench.grading import Grades, Row, grade_run
+from graftbench.grading.compute import journal_sizes, load_graders
+from graftbench.grading.departures import about_graders
+from graftbench.grading.judged import failed_calibration
+from graftbench.grading.replay import episode_of, replay
+from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, Grading, read_grading, read_rows
+from graftbench.grading.steps import name_of
+from graftbench.records.journal.history import History
+from graftbench.records.journal.outcomes import first_difference
+from graftbench.records.store import MANIFEST, Run, standing_of
+from graftbench.study.briefs.lock import stored_differences
+from graftbench.study.files.text import shown
+
+Status = Literal["ok", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    checks: list[Check]
+    grades: Grades | None
+    """As recomputed; None if a check failed before that."""
+
+    @property
+    def failure(self) -> Check | None:
+        return next((check for check in self.checks if check.status == "failed"), None)
+
+
+class _Skipped(Exception):
+    """A check that does not apply to this run."""
+
+
+def verify(run: Run) -> Verification:
+    """Writes nothing."""
+    audit, checks = _Audit(run), []
+    for name, check in audit.checks():
+        try:
+            checks.append(Check(name, "ok", check()))
+        except _Skipped as reason:
+            checks.append(Check(name, "skipped", str(reason)))
+        except CheckFailed as failure:
+            checks.append(Check(name, "failed", str(failure)))
+            break
+    return Verification(checks, audit.grades)
+
+
+class _Audit:
+    """Each check gives what it found, or raises CheckFailed."""
+
+    def __init__(self, run: Run) -> None:
+        self.grades: Grades | None = None
+        self._run = run
+        self._grading = read_grading(run)
+
+    def checks(self) -> Iterator[tuple[str, Callable[[], str]]]:
+        yield "journal", self._journal
+        yield "registration", self._registration
+        yield "order", self._order
+        yield "outcomes", self._outcomes
+        yield "cells", self._cells
+        yield "grades", self._grades
+
+    def _journal(self) -> str:
+        reading = self._run.read(requests=True)
+        for _ in reading:
+            pass
+        records = sum(file.records for file in reading.files)
+        return f"{counted(records, 'record')} in {counted(len(reading.files), 'file')}, every chain intact"
+
+    def _registration(self) -> str:
+        run, manifest = self._run, self._run.manifest
+        where, standing = shown(run.path / MANIFEST), standing_of(manifest, run.study)
+        if standing != manifest.standing:
+            raise CheckFailed(
+                f"{where} calls the run {manifest.standing}, but its contents make it {standing}."
+            )
+        if manifest.lock is None:
+            raise _Skipped("the brief was not registered")
+        differences = ", ".join(stored_differences(run.study, manifest.lock))
+        if differences and not manifest.differences:
+            raise CheckFailed(f"{where} claims to hold the registered study, but {differences}.")
+        if differences:
+            raise _Skipped(f"the run declares that it departs from its lock: {differences}")
+        return "the stored brief, prompts and tasks are those in the lock"
+
+    def _order(self) -> str:
+        manifest, files = self._run.manifest, self._run.journals()
+        if manifest.lock is None or manifest.differences:
+            raise _Skipped("the run makes no claim to be registered")
+        if not files:
+            raise _Skipped("no call has been made")
+        first, registered = min(files, key=lambda file: file.start.time), manifest.lock.registered
+        if first.start.time < registered:
+            raise CheckFailed(
+                f"{shown(first.path)}, line 1: the calls began at {_time(first.start.time)}, before the "
+                f"registration at {_time(registered)}."
+            )
+        return f"registered {_time(registered)}; first call {_time(first.start.time)}"
+
+    def _outcomes(self) -> str:
+        planned, checked, diverged = set(self._run.cells), 0, 0
+        for history in self._run.read(planned):
+            follows = self._replays(history)
+            checked, diverged = checked + follows, diverged + (not follows)
+        if diverged and not checked:
+            raise _Skipped("today's code rebuilds none of the recorded conversations")
+        rest = (
+            f"; {diverged:,} more not fully checked, since today's code asks differently" if diverged else ""
+        )
+        return f"those of {counted(checked, 'cell')} follow from the raw replies{rest}"
+
+    def _replays(self, history: History) -> bool:
+        """Whether today's code rebuilds the whole conversation. As far as it does, outcomes must agree."""
+        episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
+        replied = {entry.step for entry in history.answered}
+        for stored, place in zip(history.outcomes, history.outcome_places, strict=True):
+            if stored["step"] not in replied and stored.get("status") != "blocked":
+                raise CheckFailed(
+                    f"{place}: step {stored['step']} of {history.cell} has no reply, and yet an outcome."
+                )
+        differs = replay(episode, history.answered)
+        wants_more = episode.request and (history.done or len(history.outcomes) > len(episode.outcomes))
+        # Where the conversations part, the step in progress has no outcome to compare.
+        agreed = episode.outcomes[: differs.step - 1] if differs else episode.outcomes
+        if (index := first_difference(tree, history.outcomes[: len(agreed)], agreed)) is not None:
+            raise CheckFailed(
+                f"{history.outcome_places[index]}: the outcome of step {index + 1} of {history.cell} is not "
+                "what its replies give; it was changed, or today's parsers differ from the run's "
+                "(regrade --replay shows the effect)."
+            )
+        return differs is None and not wants_more
+
+    def _cells(self) -> str:
+        grades, judging = self._regraded(), self._run.brief.judging
+        if judging and (failure := failed_calibration(judging, judging.judges[0], grades.judgements)):
+            return f"{failure}, so the study stopped as registered"
+        for noun, rows, key in (
+            ("step", grades.rows, "outcome"),
+            ("judgement", grades.judgements, "verdict"),
+        ):
+            if missing := [row for row in rows if row[key] == "unfinished"]:
+                raise CheckFailed(
+                    f"{shown(self._run.path)} has no record of {len(missing):,} of its "
+                    f"{counted(len(rows), 'planned ' + noun)}, first {name_of(missing[0])}; resume the "
+                    "run, or copy in the missing journals."
+                )
+        return f"all {counted(len(self._run.cells), 'planned cell')} accounted for"
+
+    def _grades(self) -> str:
+        run, grades, grading = self._run, self._regraded(), self._grading
+        if not (run.path / GRADES).exists():
+            raise _Skipped(f"there is no {GRADES} to compare with; regrade writes it")
+        # Shards have been copied in, or a resume was killed before it graded.
+        grown = grading is not None and grading.journals != journal_sizes(run.path)
+        changed = grading is not None and grading.graders != grades.graders
+        cause = "the grader has changed since" if changed else "the file was changed or is out of date"
+        same = _compare(run.path / GRADES, grades.rows, cause, grown)
+        same += _compare(run.path / JUDGEMENTS, grades.judgements, cause, grown)
+        if grading and not grown:
+            _compare_labels(run, grading, grades)
+        newer = len(grades.rows) + len(grades.judgements) - same
+        rest = f"; {newer:,} more are not in the files yet, and regrade adds them" if newer else ""
+        return f"{counted(same, 'row')} recomputed, all the same{rest}"
+
+    def _regraded(self) -> Grades:
+        if self.grades is None:
+            run, grading = self._run, self._grading
+            try:
+                graders = load_graders(run, grading.grader_names if grading else None)
+            except InputError as error:
+                raise CheckFailed(f"The grades cannot be recomputed: {error}") from None
+            self.grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
+        return self.grades
+
+
+def _compare_labels(run: Run, grading: Grading, grades: Grades) -> None:
+    """`analyze` trusts them. A grader mended since then excuses only what is said about graders."""
+    then, now = (set(about_graders(run, side.graders)) for side in (grading, grades))
+    for field, stored, found in (
+        ("standing", grading.standing, grades.standing),
+        ("deviations", set(grading.deviations), set(grades.deviations) - now | then),
+        ("warnings", grading.warnings, grades.warnings),
+    ):
+        if stored != found:
+            raise CheckFailed(
+                f'{shown(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
+            )
+
+
+def _compare(path: Path, rows: list[Row], cause: str, grown: bool) -> int:
+    """How many rows agree. If the journals have `grown`, those that were unfinished need not."""
+    same = 0
+    for number, (stored, row) in enumerate(zip_longest(read_rows(path), rows, fillvalue=Row()), 1):
+        if stored == row:
+            same += 1
+        elif not (grown and "unfinished" in (stored.get("outcome"), stored.get("verdict"))):
+            key = next(key for key in {**row, **stored} if stored.get(key, ...) != row.get(key, ...))
+            what = f'"{key}" of {name_of(row)}' if row and stored else "the count of rows"
+            raise CheckFailed(
+                f"{shown(path)}, line {number}: {what} is not what the records give, so {cause}; run regrade."
+            )
+    return same
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(sep=" ", timespec="seconds")

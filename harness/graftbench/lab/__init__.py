@@ -1,7 +1,0 @@
-"""A lab is a folder of briefs with their prompts, grammars, generators and graders."""
-
-from graftbench.lab.graders import Grader, load_grader
-from graftbench.lab.grammars import load_grammar
-from graftbench.lab.places import BUNDLED, Lab, current_lab
-
-__all__ = ["BUNDLED", "Grader", "Lab", "current_lab", "load_grader", "load_grammar"]

@@ -1,0 +1,97 @@
+"""What the journals hold of one cell."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from graftbench.core.canonical import Json
+from graftbench.core.chat import Reply, Request
+from graftbench.gateway.attempts import Attempt, reply_of
+from graftbench.records.journal.chain import WIRE
+from graftbench.records.journal.packing import REQUEST_LISTS, Names
+from graftbench.study.cells import Cell
+from graftbench.study.files.text import shown
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{shown(self.path)}, line {self.line}"
+
+
+class Entry(NamedTuple):
+    """One recorded attempt."""
+
+    place: Place
+    call: int
+    step: int
+    role: str
+    request: str
+    """The request's hash."""
+    attempt: Attempt
+    names: Names
+    """Empty unless requests were asked for."""
+
+
+@dataclass(slots=True)
+class History:
+    cell: Cell
+    entries: list[Entry] = field(default_factory=list)
+    outcomes: list[dict[str, Json]] = field(default_factory=list)
+    outcome_places: list[Place] = field(default_factory=list)
+    after: str = ""
+    """The hash of the record with the latest reply."""
+    done: bool = False
+
+    @property
+    def answered(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.attempt.answered]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    request: Request
+    reply: Reply | None
+    """None if no attempt was answered."""
+    attempts: tuple[Attempt, ...]
+
+
+class Values:
+    """The stored messages and tools, read from the journals only when they are asked for."""
+
+    def __init__(self) -> None:
+        self.places: dict[str, tuple[Path, int, int]] = {}
+        self._get = lru_cache(maxsize=None)(self._read)
+
+    def calls(self, entries: Iterable[Entry]) -> list[Call]:
+        calls = []
+        for _, group in groupby(entries, key=lambda entry: entry.call):
+            tries = list(group)
+            last = tries[-1]
+            messages, tools, texts = (tuple(map(self._get, last.names.get(f, ()))) for f in REQUEST_LISTS)
+            request = Request(last.role, messages, tools, texts, last.step)
+            reply = reply_of(last.attempt) if last.attempt.answered else None
+            calls.append(Call(request, reply, tuple(map(self._whole, tries))))
+        return calls
+
+    def _whole(self, entry: Entry) -> Attempt:
+        if not entry.attempt.wire:
+            return entry.attempt
+        lists = {
+            field.removeprefix(WIRE): list(map(self._get, names))
+            for field, names in entry.names.items()
+            if field.startswith(WIRE)
+        }
+        return replace(entry.attempt, wire=entry.attempt.wire | lists)
+
+    def _read(self, name: str) -> Json:
+        path, offset, length = self.places[name]
+        with path.open("rb") as file:
+            file.seek(offset)
+            return json.loads(file.read(length))

@@ -1,0 +1,188 @@
+"""Driving cells to their end, several at a time, with every attempt on disk before its reply is used."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from graftbench.core.chat import Request
+from graftbench.core.errors import GraftbenchError, InputError, Unfinished
+from graftbench.gateway.attempts import Attempt
+from graftbench.gateway.client import Gateway
+from graftbench.gateway.failures import Halt, Outage
+from graftbench.gateway.models import Model
+from graftbench.gateway.monitor import Watch
+from graftbench.grading.replay import Dialogue, replay
+from graftbench.records.journal.files import model_key
+from graftbench.records.journal.history import History
+from graftbench.records.journal.outcomes import first_difference, outcome_to_data
+from graftbench.records.journal.writing import CellWriter, Journal
+from graftbench.records.store import Run
+from graftbench.runner.folder import Past
+from graftbench.runner.options import Observer, RunOptions
+from graftbench.runner.preflight import versions
+from graftbench.study.cells import Cell
+from graftbench.study.files.text import shown
+from graftbench.trees.node import Node
+
+HOPELESS = 10
+"""So many cells in a row that end in an outage stop the run."""
+
+
+class Buyer:
+    def __init__(self, run: Run, past: Past, options: RunOptions, observer: Observer) -> None:
+        self.stopped: GraftbenchError | None = None
+        """Why no further call will be sent."""
+        self.outage: Outage | None = None
+        self.replies = 0
+        self.gateway = Gateway(options.concurrency)
+        self._run, self._past, self._options, self._observer = run, past, options, observer
+        self._cast, self._paid = run.manifest.cast, not run.manifest.is_free
+        self._watch = Watch()
+        self._journal: Journal | None = None
+        self._done = self._outages = 0
+
+    def stop(self, reason: GraftbenchError) -> None:
+        self.stopped = self.stopped or reason
+        self.gateway.stop()
+
+    async def finish(self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue]) -> bool:
+        """Whether all the cells are now done."""
+        past = self._past
+        due = [cell for cell in cells if cell not in past.done]
+        if not due or self.stopped:
+            return not due
+        # All are replayed first, so that a run which today's code cannot continue is refused before any call.
+        resumed = {cell: self._resume(past.begun[cell], start(cell)) for cell in due if cell in past.begun}
+        # A request that a server always refuses must not use up every resume before the others have a turn.
+        due.sort(key=lambda cell: cell in past.begun and _was_refused(past.begun[cell]))
+        self._done = len(cells) - len(due)
+        self._observer.stage(stage, self._done, len(cells))
+        queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in due)
+        workers = [self._work(queue) for _ in range(min(self._options.concurrency, len(due)))]
+        for result in await asyncio.gather(*workers, return_exceptions=True):
+            if isinstance(result, BaseException):
+                raise result
+        return self._done == len(cells)
+
+    def close(self) -> None:
+        if (journal := self._journal) is None:
+            return
+        try:
+            rescue = journal.close()
+        except OSError as error:
+            raise Unfinished(
+                f"{shown(self._run.path)} and the temporary folder cannot be written ({error.strerror}), so "
+                "the replies in flight are lost; make room, and run the same command to resume."
+            ) from None
+        if rescue:
+            raise Unfinished(
+                f"{self._disk_trouble(journal)}, so the last replies are in {rescue}; make room, and "
+                "run the same command on this machine to take them back and resume."
+            )
+
+    def _resume(self, history: History, dialogue: Dialogue) -> Dialogue:
+        differs = replay(dialogue, history.answered)
+        place = differs.place if differs else None
+        if history.outcomes and not place:
+            index = first_difference(self._tree(history.cell), history.outcomes, dialogue.outcomes)
+            place = None if index is None else history.outcome_places[index]
+        if place:
+            raise InputError(
+                f"{place}: today's code does not continue {history.cell} as it was begun; install graftbench "
+                f"{self._run.manifest.versions.get('graftbench')} as it was then, or use another --out."
+            )
+        return dialogue
+
+    async def _work(self, queue: Iterator[tuple[Cell, Dialogue]]) -> None:
+        try:
+            while not self.stopped and (job := next(queue, None)):
+                await self._drive(*job)
+        except GraftbenchError as error:
+            self.stop(error)
+        except Exception:
+            # Even after a bug of ours, the calls in flight are paid for and must land.
+            self.stop(Halt("graftbench failed."))
+            raise
+
+    async def _drive(self, cell: Cell, dialogue: Dialogue) -> None:
+        if self._journal is None:
+            self._admit()
+            self._journal = self._open_journal()
+            self.gateway.prepare(self._cast.values())
+        history = self._past.begun.pop(cell, None) or History(cell)
+        writer = CellWriter(self._journal, cell, len(history.answered), history.after)
+        written = len(history.outcomes)
+        while True:
+            for index in range(written, len(dialogue.outcomes)):
+                writer.outcome(outcome_to_data(self._tree(cell), dialogue.outcomes, index))
+            written = len(dialogue.outcomes)
+            if (request := dialogue.request) is None:
+                break
+            model = self._cast[model_key(request.role, cell.model)]
+            record = partial(self._record, self._journal, writer, model, request)
+            try:
+                dialogue.answer(await self.gateway.call(model, request, record, self._admit))
+            except Outage as outage:
+                self._note(outage)
+                return
+        writer.done()
+        self._past.done.add(cell)
+        self._done, self._outages = self._done + 1, 0
+        self._observer.progress(self._done, self._past.spending.known)
+
+    def _tree(self, cell: Cell) -> Node:
+        return self._run.index.task(cell).tree
+
+    def _note(self, outage: Outage) -> None:
+        if self.outage is None:
+            self._observer.warn(f"A cell is left unfinished. {outage}")
+        self.outage, self._outages = outage, self._outages + 1
+        if self._outages >= HOPELESS:
+            self.stop(outage)
+
+    def _admit(self) -> None:
+        if self.stopped:
+            raise Halt(str(self.stopped))
+        if self._journal and self._journal.file.failure:
+            raise Halt(f"{self._disk_trouble(self._journal)}; make room, and run the same command to resume.")
+        if self._options.budget is not None:
+            self._past.spending.check(self._options.budget, self._options.shard)
+
+    async def _record(
+        self, journal: Journal, writer: CellWriter, model: Model, request: Request, attempt: Attempt
+    ) -> None:
+        writer.attempt(request, attempt)
+        self.replies += attempt.answered
+        self._past.spending.add(model, attempt)
+        for text in self._watch.see(model.name, request, attempt):
+            journal.add("warning", text=text)
+            self._observer.warn(f"Warning: {text}")
+        # The reader's replies are free to lose. It never waits, so signals need a turn of the loop.
+        await (journal.file.sync() if self._paid else asyncio.sleep(0))
+
+    def _open_journal(self) -> Journal:
+        run, shard = self._run, self._options.shard
+        start = {
+            "run": run.identity,
+            "models": run.manifest.model_hashes(),
+            "options": run.manifest.options.declared(),
+            # Not those of other shards, which may be growing still, or stay on another machine.
+            "follows": {
+                file.path.stem: (file.records, file.hash)
+                for file in self._past.files
+                if file.start.shard.overlaps(shard)
+            },
+            "versions": versions(list(self._cast.values())),
+        }
+        try:
+            return Journal(run.path, shard, start, paid=self._paid)
+        except OSError as error:
+            raise Halt(f"{shown(run.path)} cannot be written ({error.strerror}); make room first.") from None
+
+    def _disk_trouble(self, journal: Journal) -> str:
+        reason = journal.file.failure.strerror if journal.file.failure else ""
+        return f"{shown(self._run.path)} cannot be written ({reason})"
+
+
+def _was_refused(history: History) -> bool:
+    return bool(history.entries) and not history.entries[-1].attempt.answered

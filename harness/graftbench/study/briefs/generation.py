@@ -1,0 +1,140 @@
+"""A section's tasks, from its file or its generator."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import PydanticUserError
+
+from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError, suggest
+from graftbench.core.phrasing import ended
+from graftbench.episode.judging import Probe
+from graftbench.episode.tasks import Source, Task
+from graftbench.study.briefs.schema import Corpus
+from graftbench.study.files.document import Document
+from graftbench.study.files.text import shown
+from graftbench.study.lab.code import Code
+from graftbench.study.lab.places import BadName, Found, Lab
+from graftbench.study.lab.type_errors import misfits
+from graftbench.study.taskfile import MAX_TASKS, check_task
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.node import Node
+
+T = TypeVar("T")
+
+
+@contextmanager
+def typed_at(document: Document) -> Iterator[None]:
+    """Give the file and line of a name that leads nowhere."""
+    try:
+        yield
+    except BadName as error:
+        raise document.error(str(error)) from None
+
+
+@dataclass
+class Workshop:
+    """Makes one brief's tasks, and remembers what it made them from."""
+
+    lab: Lab
+    grammar: Grammar
+    generators: dict[str, Code] = field(default_factory=dict)
+    files: set[Found] = field(default_factory=set)
+
+    def tasks(self, section: str, corpus: Corpus, size: str | None, document: Document) -> tuple[Task, ...]:
+        if corpus.file is not None:
+            from graftbench.study.corpusfile import read_corpus
+
+            file = self._file(corpus.file, document.at("file"))
+            return tuple(read_corpus(file.path, self.grammar, section))
+        code = self._generator(corpus.generator or "", document.at("generator"))
+        generate = code.function("generate", "source, **options")
+        # Every size is checked, so that a typo shows before the day on which that size is run.
+        options = _options(generate, corpus.options, document.at("options"))
+        sizes = {
+            name: _options(generate, changes, document.at("sizes", name))
+            for name, changes in corpus.sizes.items()
+        }
+        source = Source(self.grammar, corpus.seed, self._documents(corpus, document.at("documents")))
+        tasks = _made(Task, code, lambda: generate(source, **options | sizes.get(size or "", {})), document)
+        for task in tasks if code.file.lab.origin == "lab" else ():
+            with code.blamed():
+                _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
+        return tasks
+
+    def probes(self, name: str, seed: int, document: Document) -> tuple[Probe, ...]:
+        code = self._generator(name, document)
+        calibration = code.function("calibration", "source")
+        return _made(Probe, code, lambda: calibration(Source(self.grammar, seed)), document)
+
+    def _generator(self, name: str, document: Document) -> Code:
+        if name not in self.generators:
+            with typed_at(document):
+                self.generators[name] = Code.read(self.lab.find("generator", "corpora", name, ".py"))
+            self.files |= self.generators[name].sources.keys()
+        return self.generators[name]
+
+    def _documents(self, corpus: Corpus, document: Document) -> tuple[Node, ...]:
+        if corpus.documents is None:
+            return ()
+        from graftbench.study.corpusfile.documents import document_files, read_documents
+
+        found = self._file(corpus.documents, document)
+        for path in document_files(found.path):
+            self._file(path.relative_to(found.lab.root).as_posix(), document)
+        return read_documents(found.path, self.grammar)
+
+    def _file(self, name: str, document: Document) -> Found:
+        with typed_at(document):
+            found = self.lab.find_path(name)
+        self.files |= {found} if found.path.is_file() else set()
+        return found
+
+
+def _options(generate: Callable[..., Any], given: dict[str, Json], document: Document) -> dict[str, Json]:
+    """The options, checked against the generator's signature."""
+    parameters = list(inspect.signature(generate).parameters.values())[1:]
+    names = [parameter.name for parameter in parameters]
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    for key in given:
+        if key not in names and not takes_any:
+            raise document.at(key).error(f'the generator has no option "{key}"; {suggest(key, names)}')
+    try:
+        hints = get_type_hints(generate)
+        return {key: document.at(key).validated(hints.get(key, Any)) for key in given}
+    except (NameError, TypeError, PydanticUserError):  # Annotations that only a type checker can read.
+        return given
+
+
+def _made(kind: type[T], code: Code, make: Callable[[], Any], document: Document) -> tuple[T, ...]:
+    where, noun = shown(code.file.path), kind.__name__
+    with code.blamed():
+        try:
+            made = tuple(islice(make(), MAX_TASKS + 1))
+        except ValueError as error:
+            if code.file.lab.origin == "lab":
+                raise
+            raise document.error(f"{code.file.name}: {str(error).removesuffix('.')}.") from None
+    if not 0 < len(made) <= MAX_TASKS:
+        raise document.error(
+            f"{code.file.name} must give between 1 and {MAX_TASKS:,} of {noun}; change its options."
+        )
+    seen = set()
+    for item in made:
+        if not isinstance(item, kind) or not isinstance(id := getattr(item, "id", None), str) or not id:
+            raise InputError(f"{where} gave {item!r:.60}; yield a graftbench.{noun} whose id is text.")
+        if id in seen:
+            raise InputError(f'{where} gave the id "{id}" twice; give each {noun} its own.')
+        seen.add(id)
+        if code.file.lab.origin == "lab":
+            _refuse(misfits(item, kind, noun), code, f'{noun.lower()} "{id}"')
+    return made
+
+
+def _refuse(problems: Iterable[str], code: Code, item: str) -> None:
+    for problem in problems:
+        raise InputError(f"{shown(code.file.path)}: in {item}, {ended(problem)}")

@@ -1,0 +1,49 @@
+"""The briefs of a lab at a glance. No corpus is generated, so only a brief's own text meets its lock."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from graftbench.core.errors import GraftbenchError
+from graftbench.study.briefs.fingerprint import text_fingerprint
+from graftbench.study.briefs.front import front_matter
+from graftbench.study.briefs.load import MAX_BYTES
+from graftbench.study.briefs.lock import lock_file, uncommitted
+from graftbench.study.briefs.lockfile import Lock, read_lock
+from graftbench.study.briefs.names import briefs_of
+from graftbench.study.files.text import read_text, shown
+from graftbench.study.lab.places import Found, Lab
+
+State: TypeAlias = Literal["draft", "changed", "uncommitted", "registered", "amended", "unreadable"]
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    origin: str
+    state: State
+    question: str
+    """For a brief that is unreadable, what is wrong with it."""
+
+
+def list_briefs(lab: Lab) -> list[Listed]:
+    return [_listed(name, file) for name, file in briefs_of(lab).items()]
+
+
+def _listed(name: str, file: Found) -> Listed:
+    try:
+        text = read_text(file.lab.inside(file.name), MAX_BYTES)
+        question = front_matter(text, shown(file.path)).at("question").validated(str)
+        state = _state(file, text, read_lock(file.path))
+    except GraftbenchError as error:
+        return Listed(name, file.lab.origin, "unreadable", str(error))
+    return Listed(name, file.lab.origin, state, " ".join(question.split()))
+
+
+def _state(file: Found, text: str, lock: Lock | None) -> State:
+    if lock is None:
+        return "draft"
+    if not text_fingerprint(text).items() <= lock.hashes.items():
+        return "changed"
+    if uncommitted(file.lab, file.path, {file, lock_file(file.lab, file.path)}):
+        return "uncommitted"
+    return "amended" if lock.amendments else "registered"

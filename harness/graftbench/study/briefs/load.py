@@ -1,0 +1,165 @@
+"""From a brief's file to a study that is ready to run. Whatever can be refused is refused here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from graftbench.core.errors import InputError, suggest
+from graftbench.episode.judging import Probe
+from graftbench.episode.tasks import Task
+from graftbench.study.briefs.front import front_matter, resolve, section_in, shared_arms
+from graftbench.study.briefs.generation import Workshop, typed_at
+from graftbench.study.briefs.names import find_brief, name_of
+from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
+from graftbench.study.briefs.references import plan_problems
+from graftbench.study.briefs.schema import Brief
+from graftbench.study.briefs.study import Study
+from graftbench.study.briefs.tags import check_tags
+from graftbench.study.files.document import Document
+from graftbench.study.files.text import MEGABYTE, read_text, shown
+from graftbench.study.lab import Grader, Lab, load_grader
+from graftbench.study.lab.code import Code
+from graftbench.study.lab.grammars import find_grammar, load_grammar
+from graftbench.study.lab.places import Found
+from graftbench.study.taskfile import check_task
+
+MAX_BYTES = MEGABYTE
+"""Of a brief, and of a prompt."""
+
+_CLAIM = re.compile(r'(table|comparison) ([0-9]+) |(gate|hypothesis) "([^"]*)" ')
+
+
+@dataclass(frozen=True)
+class Loaded:
+    study: Study
+    lab: Lab
+    """Where the brief lives."""
+    path: Path
+    graders: dict[str, Grader]
+    """By section."""
+    generators: Mapping[str, Code]
+    """By the name that the brief gives."""
+    files: frozenset[Found]
+    """Everything that was read, in this lab and the bundled one."""
+
+    def broken_invariants(self) -> Iterator[str]:
+        """What no task should do, by the rules of all tasks and by those of its generator."""
+        grammar = self.study.grammar
+        for name, tasks in self.study.tasks.items():
+            code = self.generators.get(self.study.brief.sections[name].corpus.generator or "")
+            for task in tasks:
+                problems = check_task(task, grammar)
+                if code and hasattr(code.module, "check") and not problems:
+                    with code.blamed():
+                        found = code.module.check(task, grammar) or ()
+                        problems += [found] if isinstance(found, str) else found
+                yield from (f"task {task.id}: {problem}" for problem in problems)
+
+
+def load_study(
+    name_or_path: str | Path, *, size: str | None = None, corpus: Mapping[str | None, Path] | None = None
+) -> Loaded:
+    """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's."""
+    file = find_brief(name_or_path)
+    lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
+    document = front_matter(text, shown(file.path))
+    book = shared_arms(lab, document)
+    brief = resolve(document, book)
+    _check_choices(name, brief, size, corpus or {})
+
+    with typed_at(document.at("grammar")):
+        grammar_file = find_grammar(lab, brief.grammar)
+    workshop = Workshop(lab, load_grammar(grammar_file.path))
+    graders = _graders(lab, brief, document)
+    tasks = _tasks(workshop, brief, document, size, corpus or {})
+    # A file of someone else's tasks need not carry every tag that the brief names.
+    _check_plan(brief, None if corpus else tasks, graders, document)
+    if not corpus:
+        check_tags(brief, tasks, document)
+
+    prompts = prompt_files(lab, brief, tasks, document)
+    sources = {path: read_text(found.path, MAX_BYTES) for path, found in prompts.items()}
+    study = Study(
+        name, text, brief, workshop.grammar, sources, tasks, size, _probes(workshop, brief, document)
+    )
+    try_prompts(study, prompts)
+    _check_judged(brief, tasks, document)
+    files = {file, grammar_file, *book.files, *workshop.files, *prompts.values()}
+    files.update(*(grader.code.sources for grader in graders.values()))
+    return Loaded(study, lab, file.path, graders, workshop.generators, frozenset(files))
+
+
+def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:
+    if size is not None and size not in brief.sizes:
+        advice = suggest(size, brief.sizes) if brief.sizes else "it has just one, so leave the option out."
+        raise InputError(f'--size: {name} has no size "{size}"; {advice}')
+    for section in corpus:
+        if section is not None and section not in brief.sections:
+            raise InputError(
+                f'--corpus: {name} has no section "{section}"; {suggest(section, brief.sections)}'
+            )
+
+
+def _graders(lab: Lab, brief: Brief, document: Document) -> dict[str, Grader]:
+    by_name: dict[str, Grader] = {}
+    for name, section in brief.sections.items():
+        if section.grader not in by_name:
+            with typed_at(section_in(document, name).at("grader")):
+                by_name[section.grader] = load_grader(lab, section.grader)
+    return {name: by_name[section.grader] for name, section in brief.sections.items()}
+
+
+def _tasks(
+    workshop: Workshop, brief: Brief, document: Document, size: str | None, files: Mapping[str | None, Path]
+) -> dict[str, tuple[Task, ...]]:
+    tasks = {}
+    for name, section in brief.sections.items():
+        if file := files.get(name, files.get(None)):
+            from graftbench.study.corpusfile import read_corpus
+
+            tasks[name] = tuple(read_corpus(file, workshop.grammar, name))
+        else:
+            tasks[name] = workshop.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))
+    return tasks
+
+
+def _check_plan(
+    brief: Brief,
+    tasks: Mapping[str, tuple[Task, ...]] | None,
+    graders: Mapping[str, Grader],
+    document: Document,
+) -> None:
+    source = "\n".join(text for grader in graders.values() for text in grader.code.sources.values())
+    for sentence in plan_problems(brief, tasks, source):
+        place = document.at("gates")
+        if about := _CLAIM.match(sentence):
+            key = "hypotheses" if about[3] == "hypothesis" else f"{about[1] or about[3]}s"
+            place = document.at(key, int(about[2]) - 1 if about[2] else about[4])
+        raise place.quoted_in(sentence[about.end() if about else 0 :]).error(sentence)
+
+
+def _check_judged(brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document: Document) -> None:
+    for condition in brief.conditions() if brief.judging else ():
+        for task in map(condition.arm.trim, tasks[condition.section]):
+            for step in task.steps[-1:]:
+                if not (step.named and all(isinstance(step.data.get(k), str) for k in ("attribute", "goal"))):
+                    raise document.at("judging").error(
+                        f'task "{task.id}" has no text to judge; give its last step a "focus", and "data" '
+                        'with "attribute" and "goal".'
+                    )
+
+
+def _probes(workshop: Workshop, brief: Brief, document: Document) -> tuple[Probe, ...]:
+    if brief.judging is None:
+        return ()
+    seed = next(iter(brief.sections.values())).corpus.seed
+    probes = workshop.probes(brief.judging.calibration, seed, document.at("judging", "calibration"))
+    kinds = [probe.kind for probe in probes]
+    for kind, bar in brief.judging.bars.items():
+        place = document.at("judging", "bars", kind)
+        if kind not in kinds:
+            raise place.error(f'no calibration pair is of the kind "{kind}"; {suggest(kind, kinds)}')
+        if not 0 <= bar <= kinds.count(kind):
+            raise place.error(f'there are {kinds.count(kind)} pairs of the kind "{kind}"; ask for no more.')
+    return probes

@@ -1,0 +1,169 @@
+"""The lock beside a brief, and whether what would run now is what it registered."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from graftbench import __version__
+from graftbench.core.errors import CheckFailed, InputError
+from graftbench.study.briefs import git
+from graftbench.study.briefs.fingerprint import (
+    STORED_KINDS,
+    at_size,
+    changed_keys,
+    fingerprint,
+    in_words,
+    kind_of,
+    stored_fingerprint,
+)
+from graftbench.study.briefs.load import Loaded, load_study
+from graftbench.study.briefs.lockfile import FORMAT, Amendment, Lock, Registered, lock_path, read_lock
+from graftbench.study.briefs.study import Study
+from graftbench.study.files.text import decode, read_text, write_text
+from graftbench.study.lab.places import Found, Lab
+
+
+@dataclass(frozen=True)
+class Registration:
+    lock: Lock | None
+    fingerprint: dict[str, str]
+    """Of what would run now."""
+    differences: list[str]
+    """Clauses such as `the grammar changed`. Empty if the brief is registered and committed unchanged."""
+    commit: str | None
+    """The commit that last changed the lock."""
+    advice: str = ""
+    """What would end the differences, as a clause."""
+
+
+def lock_file(lab: Lab, brief: Path) -> Found:
+    name = lock_path(brief).relative_to(lab.root).as_posix()
+    lab.inside(name)
+    return Found(lab, name)
+
+
+def registration(loaded: Loaded) -> Registration:
+    lock, hashes, name = read_lock(loaded.path), fingerprint(loaded), loaded.study.name
+    if lock is None:
+        advice = f'run "graftbench register {name}" and commit the lab'
+        return Registration(None, hashes, ["it is not registered"], None, advice)
+    file = lock_file(loaded.lab, loaded.path)
+    commit = git.last_commit(loaded.lab.root, file.name) if _in_own_repository(loaded.lab) else None
+    registered = at_size(lock.hashes, loaded.study.size)
+    if changes := _changes(registered, hashes):
+        return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded, lock))
+    pending = uncommitted(loaded.lab, loaded.path, {file, *loaded.files})
+    return Registration(lock, hashes, pending, commit, "commit the lab with git" if pending else "")
+
+
+def stored_differences(study: Study, lock: Lock) -> list[str]:
+    """How a run's stored study departs from a lock."""
+    registered = {
+        key: h for key, h in at_size(lock.hashes, study.size).items() if kind_of(key) in STORED_KINDS
+    }
+    return _changes(registered, stored_fingerprint(study))
+
+
+def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
+    """What git lacks of these files of the lab. Line ends do not count."""
+    if not _in_own_repository(lab):
+        return []
+    names = sorted({_real_name(lab, file.path) for file in files if file.lab == lab})
+    contents = git.committed(lab.root, names)
+    # A brief that someone adds to a clone of graftbench is theirs, and is not committed by being there.
+    if lab.origin == "bundled" and (contents is None or contents[_real_name(lab, brief)]):
+        return []
+    if contents is None:
+        return ["the lab is not in a git repository (or git is not installed)"]
+    pending = [name for name in names if not _same(lab.root / name, contents.get(name))]
+    listed = ", ".join(pending[:4]) + (f" and {len(pending) - 4} more" if len(pending) > 4 else "")
+    return [f"{listed} {'is' if len(pending) == 1 else 'are'} not committed"] if pending else []
+
+
+def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
+    """Write the lock of every size, unless it is already true. Returns it, and whether it is new."""
+    name, earlier = loaded.study.name, read_lock(loaded.path)
+    if reason is not None and earlier is None:
+        raise InputError(f"{name} is not registered yet, so there is nothing to amend; leave out --amend.")
+    if reason is not None and not reason.strip():
+        raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
+    hashes = _hashes_at_every_size(loaded)
+    now, amendments = datetime.now(UTC).replace(microsecond=0), tuple[Amendment, ...]()
+    if earlier is not None:
+        changes = tuple(_changes(earlier.hashes, hashes))
+        if not changes:
+            return earlier, False
+        if reason is None:
+            raise CheckFailed(
+                f"{name} is already registered, and since then {', '.join(changes)}; "
+                f"{_how_to_go_on(loaded, earlier)}."
+            )
+        kept = Registered(**{key: getattr(earlier, key) for key in Registered.model_fields})
+        amendment = Amendment(
+            amended=now, reason=reason.strip(), had_data=had_data, changes=changes, earlier=kept
+        )
+        amendments = (*earlier.amendments, amendment)
+    lock = Lock(
+        format=1,
+        brief=name,
+        registered=now,
+        graftbench=__version__,
+        had_data=had_data,
+        hashes=hashes,
+        amendments=amendments,
+    )
+    data = {"format": FORMAT, "brief": name} | lock.declared()
+    write_text(lock_file(loaded.lab, loaded.path).path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    return lock, True
+
+
+def _hashes_at_every_size(loaded: Loaded) -> dict[str, str]:
+    refusal, hashes = f"{loaded.study.name} cannot be registered", dict[str, str]()
+    has_own_generator = any(code.file.lab.origin == "lab" for code in loaded.generators.values())
+    for size in (None, *loaded.study.brief.sizes):
+        is_loaded = size == loaded.study.size
+        sized = loaded if is_loaded and not has_own_generator else load_study(loaded.path, size=size)
+        if is_loaded and sized.study.tasks != loaded.study.tasks:
+            raise CheckFailed(
+                f"{refusal}, because its generator gives other tasks each time; draw only from Rng."
+            )
+        for problem in sized.broken_invariants():
+            raise CheckFailed(f"{refusal}, because of {problem.removesuffix('.')}.")
+        hashes |= fingerprint(sized)
+    return hashes
+
+
+def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    return [in_words(key, before, after) for key in changed_keys(before, after)]
+
+
+def _how_to_go_on(loaded: Loaded, lock: Lock) -> str:
+    amend = f'"graftbench register {loaded.study.name} --amend REASON"'
+    if lock.graftbench == __version__:
+        return f"undo that, or record it with {amend}"
+    return (
+        f"it was registered with graftbench {lock.graftbench}, and the bundled graders, prompts and "
+        f"generators of {__version__} may differ, so install {lock.graftbench}, "
+        f"or record the change with {amend}"
+    )
+
+
+def _in_own_repository(lab: Lab) -> bool:
+    """An installed package may lie inside anyone's repository, which says nothing about it."""
+    return lab.origin == "lab" or (lab.root / ".git").exists()
+
+
+def _real_name(lab: Lab, path: Path) -> str:
+    """Behind any links, since git holds a link and not what it leads to."""
+    return path.resolve().relative_to(lab.root).as_posix()
+
+
+def _same(path: Path, committed: bytes | None) -> bool:
+    if committed is None:
+        return False
+    try:
+        return decode(committed, "") == read_text(path)
+    except InputError:
+        return False

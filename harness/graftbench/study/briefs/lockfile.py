@@ -1,0 +1,60 @@
+"""The lock as a stored format. Reading a run needs this, and none of what it takes to load a brief."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, ValidationError
+
+from graftbench.core.canonical import BadJson, loads
+from graftbench.core.errors import CheckFailed, InputError
+from graftbench.core.phrasing import too_new
+from graftbench.core.schema import Strict
+from graftbench.study.files.text import MEGABYTE, read_text, shown
+
+FORMAT = 1
+MAX_BYTES = 16 * MEGABYTE
+
+
+class Registered(Strict):
+    registered: AwareDatetime
+    """By the clock of the machine that registered it."""
+    graftbench: str
+    had_data: bool
+    """Whether the lab's runs/ already held a model's replies to this brief."""
+    hashes: dict[str, str]
+
+
+class Amendment(Strict):
+    amended: AwareDatetime
+    reason: str
+    had_data: bool
+    changes: tuple[str, ...]
+    earlier: Registered
+    """The registration that this one replaced."""
+
+
+class Lock(Registered):
+    """The registration in force, and every earlier one."""
+
+    format: Literal[1]
+    brief: str
+    amendments: tuple[Amendment, ...] = ()
+
+
+def lock_path(brief: Path) -> Path:
+    return brief.with_suffix(".lock")
+
+
+def read_lock(brief: Path) -> Lock | None:
+    path = lock_path(brief)
+    if not path.exists():
+        return None
+    try:
+        data = loads(read_text(path, MAX_BYTES))
+        if isinstance(data, dict) and (refusal := too_new(data.get("format"), FORMAT)):
+            raise InputError(f"{shown(path)}: {refusal}")
+        return Lock.model_validate(data)
+    except (BadJson, ValidationError):
+        raise CheckFailed(
+            f"{shown(path)} is not a lock as register writes it; restore it from git."
+        ) from None

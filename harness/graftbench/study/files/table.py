@@ -1,0 +1,178 @@
+"""Tables as people and other programs save them: CSV, TSV, JSON Lines or a JSON list of objects."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError, suggest
+from graftbench.core.slices import label
+from graftbench.study.files.text import read_text
+
+MAX_BYTES = 256 * 2**20
+MAX_COLUMNS = 2000
+MAX_TITLE_LINES = 50
+MAX_KEY_DEPTH = 4
+
+_SEPARATORS = ",\t;|"
+_JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?\{\s*+["}]')
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
+
+
+class Row(NamedTuple):
+    place: str
+    """Where a person finds it: `line 7`, or `item 7` of a JSON list."""
+    cells: Sequence[str]
+    """By column. It may stop short of the last one."""
+
+    def at(self, column: int) -> str:
+        return tidy(self.cells[column]) if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: Sequence[str]
+    """A nested JSON value is a column with a dotted name, such as `tags.bucket`."""
+    rows: Sequence[Row]
+
+    def find(self, name: str) -> list[int]:
+        """The columns that go by this name, whatever its case and spacing. `bucket` finds `tags.bucket`."""
+        wanted, names = heading(name), [heading(column) for column in self.columns]
+        exact = [i for i, found in enumerate(names) if found == wanted]
+        return exact or [i for i, found in enumerate(names) if found.endswith(f".{wanted}")]
+
+    def column(self, name: str) -> int:
+        found = self.find(name)
+        if not found:
+            named = [column for column in self.columns if column]
+            raise InputError(f'{self.path}: there is no column "{name}"; {suggest(name, named)}')
+        if any(row.at(other) != row.at(found[0]) for other in found[1:] for row in self.rows):
+            names = " and ".join(f'"{self.columns[i]}" (column {i + 1})' for i in found)
+            raise InputError(f'{self.path}: "{name}" could be {names}, which differ; rename one.')
+        return found[0]
+
+
+def read_table(path: Path, expected: Sequence[str]) -> Table:
+    """The header is the first line that has most of the `expected` columns; titles above it are skipped."""
+    text = read_text(path, limit=MAX_BYTES)
+    if start := _JSON.match(text):
+        table = _from_objects(path, _list_items(path, text) if start[1] else _json_lines(path, text))
+    else:
+        table = _from_separated(path, text, expected)
+    if not table.rows:
+        raise InputError(f"{path}: the table has no rows; give a header and then one row per result.")
+    return table
+
+
+def tidy(cell: str) -> str:
+    """Without the differences that nobody can see."""
+    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_INVISIBLE))).strip()
+
+
+def heading(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", tidy(name).casefold())
+
+
+def _from_separated(path: Path, text: str, expected: Sequence[str]) -> Table:
+    csv.field_size_limit(MAX_BYTES)
+    wanted = set(map(heading, expected))
+    top = list(islice(io.StringIO(text), MAX_TITLE_LINES + 1))
+    if not text.strip():
+        return Table(path, [], [])
+
+    def likeness(candidate: tuple[int, str]) -> tuple[int, int]:
+        names = next(csv.reader([top[candidate[0]]], delimiter=candidate[1], skipinitialspace=True), [])
+        return len(wanted.intersection(map(heading, names))), sum(map(bool, names))
+
+    skipped, separator = max(((i, mark) for i in range(len(top)) for mark in _SEPARATORS), key=likeness)
+    body = text[sum(map(len, top[:skipped])) :].rstrip("\x1a")
+    header, *rows = _records(path, body, separator, skipped) or [Row("", [])]
+    width = len(header.cells)
+    _check_width(path, width)
+    for row in rows:
+        if any(map(tidy, row.cells[width:])):
+            raise InputError(
+                f"{path}, {row.place}: {len(row.cells)} cells under a header of {width}; "
+                f"put double quotes around a value that holds {separator!r}."
+            )
+    return Table(path, [tidy(name) for name in header.cells], [r for r in rows if r.cells != header.cells])
+
+
+def _records(path: Path, body: str, separator: str, skipped: int, quoted: bool = True) -> list[Row]:
+    unpadded = re.sub(f'" +(?=[{separator}\n]|$)', '"', body)
+    reader = csv.reader(
+        io.StringIO(unpadded),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,  # Otherwise a stray quote swallows the rows after it without a word.
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    rows, line = [], skipped + 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                rows.append(Row(f"line {line}", cells))
+            line = skipped + reader.line_num + 1
+    except csv.Error:
+        if separator == "\t" and quoted:  # In many TSV files a quote is an ordinary character.
+            return _records(path, body, separator, skipped, quoted=False)
+        raise InputError(
+            f"{path}, line {line}: a quoted value does not end where its cell does; "
+            'close it, and write a quote inside it as "".'
+        ) from None
+    return rows
+
+
+def _json_lines(path: Path, text: str) -> Iterator[tuple[str, Json]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip("\ufeff\x1a \t").removesuffix(",")
+        if line and not line.startswith(("#", "//", "```")):
+            yield f"line {number}", _parse(path, line, number - 1, "write one JSON object on each line")
+
+
+def _list_items(path: Path, text: str) -> Iterator[tuple[str, Json]]:
+    items = _parse(path, text, 0, "write one list of objects")
+    return ((f"item {number}", item) for number, item in enumerate(items, 1))
+
+
+def _parse(path: Path, text: str, lines_before: int, cure: str) -> Json:
+    try:
+        # Unlike a model's reply, an export may hold NaN, and ids too long for a double.
+        return json.loads(text, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {lines_before + error.lineno}: {error.msg}; {cure}.") from None
+    except RecursionError:
+        raise InputError(f"{path}, line {lines_before + 1}: nested too deeply; {cure}.") from None
+
+
+def _from_objects(path: Path, objects: Iterator[tuple[str, Json]]) -> Table:
+    columns: dict[str, int] = {}
+    rows = []
+    for place, item in objects:
+        if not isinstance(item, dict):
+            raise InputError(f'{path}, {place}: this is not an object; write each row as {{"task": ...}}.')
+        values = {columns.setdefault(name, len(columns)): value for name, value in _flat(item)}
+        _check_width(path, len(columns))
+        rows.append(Row(place, [values.get(i, "") for i in range(len(columns))]))
+    return Table(path, list(columns), rows)
+
+
+def _flat(item: dict[str, Json], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, str]]:
+    for key, value in item.items():
+        if isinstance(value, dict) and depth < MAX_KEY_DEPTH:
+            yield from _flat(value, f"{prefix}{key}.", depth + 1)
+        elif not isinstance(value, dict | list):
+            yield prefix + key, "" if value is None else label(value)
+
+
+def _check_width(path: Path, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(f"{path}: more than {MAX_COLUMNS:,} columns; export only those that are needed.")

@@ -1,0 +1,3 @@
+from tests.study.conftest import lab, plain_git
+
+__all__ = ["lab", "plain_git"]
