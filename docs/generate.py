@@ -8,7 +8,7 @@ from pathlib import Path
 
 from graftbench.planning import plan_study
 from graftbench.study.briefs.editor_schema import editor_schema
-from graftbench.study.briefs.load import Loaded, load_study
+from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.cells import plan_cells
 
 DOCS = Path(__file__).parent
@@ -33,7 +33,7 @@ def study_names() -> list[str]:
     return sorted(names - SUITES, key=lambda name: (name != "Main", len(name), name))
 
 
-def study_facts(loaded: Loaded) -> str:
+def study_facts(loaded: LoadedBrief) -> str:
     """The start of a study's row: all that needs no rehearsal."""
     study = loaded.study
     link, arms = f"[{study.name}](../briefs/BRIEF-{study.name}.md)", ", ".join(study.brief.arms)

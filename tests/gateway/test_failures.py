@@ -8,7 +8,7 @@ import pytest
 from graftbench.core.chat import Request, assistant, user
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.failures import Halt, Outage, retry_after
-from graftbench.gateway.throttle import Lane
+from graftbench.gateway.throttle import Throttle
 from tests.gateway.conftest import HELLO, call, call_through, calls
 from tests.loopback import DROP, Raw, completion, dead_url, delta, error, events, loopback, whole
 
@@ -146,8 +146,8 @@ def test_waits_double_with_jitter_and_are_never_shorter_than_asked(model_at, mon
     async def note(_, seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr(Lane, "sleep", note)
-    monkeypatch.setattr(Lane, "pause", lambda *_: None)
+    monkeypatch.setattr(Throttle, "sleep", note)
+    monkeypatch.setattr(Throttle, "pause", lambda *_: None)
     with loopback(*[error(500)] * 3, error(429, headers={"retry-after": "20"}), "Hi") as server:
         call(model_at(server.url, retry={"first_wait": 1}))
     bounds = [(0.5, 1), (1, 2), (2, 4), (20, 20.5)]
@@ -197,11 +197,11 @@ def test_a_server_that_takes_two_calls_at_a_time_gets_all_of_them_answered(model
 
 
 def test_a_lane_halves_once_for_one_burst_of_rate_limits_and_widens_again():
-    async def most_at_once(lane, each=lambda: None):
+    async def most_at_once(throttle, each=lambda: None):
         running, counts = set(), []
 
         async def work(number):
-            async with lane.turn():
+            async with throttle.turn():
                 running.add(number)
                 await asyncio.sleep(0)
                 counts.append(len(running))
@@ -212,11 +212,14 @@ def test_a_lane_halves_once_for_one_burst_of_rate_limits_and_widens_again():
         return max(counts)
 
     async def run():
-        lane = Lane(8, asyncio.Event())
-        widths = [await most_at_once(lane, lambda: lane.narrow(started=1e-9)), await most_at_once(lane)]
+        throttle = Throttle(8, asyncio.Event())
+        widths = [
+            await most_at_once(throttle, lambda: throttle.narrow(started=1e-9)),
+            await most_at_once(throttle),
+        ]
         for _ in range(40):
-            lane.succeed()
-        return [*widths, await most_at_once(lane)]
+            throttle.succeed()
+        return [*widths, await most_at_once(throttle)]
 
     assert asyncio.run(run()) == [8, 4, 8]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from graftbench.core.chat import Request, user
-from graftbench.gateway.monitor import SILENT_CALLS, Watch
+from graftbench.gateway.monitor import SILENT_CALLS, ReplyMonitor
 from tests.gateway.conftest import HELLO, TOOLS, calls
 from tests.loopback import completion, loopback, tool_call, whole
 
@@ -11,7 +11,7 @@ def warnings(model_at):
     def run(script, requests=(HELLO,) * 3):
         with loopback(*script) as server:
             results = calls(model_at(server.url), *requests)
-        watch = Watch()
+        watch = ReplyMonitor()
         seen = (watch.see("m", asked, got.attempts[0]) for asked, got in zip(requests, results, strict=True))
         return [warning for new in seen for warning in new]
 

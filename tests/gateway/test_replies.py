@@ -14,7 +14,7 @@ from graftbench.gateway.attempts import Usage, reply_of
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.models import Model
-from graftbench.gateway.monitor import Watch
+from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.gateway.streams import join
 from tests.gateway.conftest import HELLO, call, call_through
 from tests.loopback import DROP, USAGE, Raw, completion, delta, error, events, loopback, tool_call, whole
@@ -177,7 +177,7 @@ def test_no_shape_of_reply_raises(chunks):
         exchange = Exchange({}, {"some-long-key"}, status=200, body=body)
         attempt = attempt_of(exchange, Model(name="m", id="m", route="httpx"), HELLO, 0)
         json.dumps(attempt.to_data(), allow_nan=False)
-        Watch().see("m", HELLO, attempt)
+        ReplyMonitor().see("m", HELLO, attempt)
         assert isinstance(reply_of(attempt).text, str) if attempt.answered else attempt.error
 
 

@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 from graftbench import load_run
-from graftbench.episode.prompting import Writer
+from graftbench.episode.prompting import PromptWriter
 from tests.loopback import loopback
 from tests.runner.labs import (
     EDITS,
@@ -114,12 +114,12 @@ def test_replay_puts_the_raw_replies_through_a_mended_parser(cli, monkeypatch):
 
 def test_a_cell_that_would_now_be_asked_differently_is_counted_as_diverged(cli, monkeypatch):
     rehearse(cli, SESSIONS)
-    original = Writer.render
+    original = PromptWriter.render
 
     def reworded(self, *arguments, **values):
         return original(self, *arguments, **values).replace("Undo", "Revert").replace("undo", "revert")
 
-    monkeypatch.setattr(Writer, "render", reworded)
+    monkeypatch.setattr(PromptWriter, "render", reworded)
     result = cli("regrade", RUN, "--replay", "--json").json
     diverged = [row for row in lines(RUN / "grades.jsonl") if row["outcome"] == "diverged"]
     assert (result["steps"], result["diverged_cells"]) == (48, 4)

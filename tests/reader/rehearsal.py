@@ -52,7 +52,7 @@ class Played:
         self.task, self.outcomes = episode.task, episode.outcomes
         self.solved = [_solved(*pair) for pair in zip(self.task.steps, self.outcomes, strict=True)]
         self.replies = {request.step: reply.text for request, reply in self.calls}
-        self.excuses = [reader.excuse(self.replies.get(o.step, "")) for o in self.outcomes]
+        self.excuses = [reader.unsolved_reason(self.replies.get(o.step, "")) for o in self.outcomes]
 
 
 def _solved(step, outcome):

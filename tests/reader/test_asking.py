@@ -29,7 +29,7 @@ def test_it_does_not_ask_about_wording(means, copy, grammar):
     task = replace(copy, steps=(replace(copy.steps[0], instruction="Jazz it up a little."),))
     played = Played(task, arm("U-view2", ask=means), grammar)
     assert played.outcomes[0].status == "valid"
-    assert reader.excuse(played.replies[1]) == "unparsed"
+    assert reader.unsolved_reason(played.replies[1]) == "unparsed"
 
 
 def test_in_a_session_it_asks_only_about_follow_ups_that_nothing_carries(means, grammar):

@@ -54,11 +54,13 @@ def test_an_arm_is_as_solvable_or_as_blind_as_it_declares(tasks, grammar, corpus
     declared = arm(label)
     for task in tasks(corpus):
         played = Played(task, declared, grammar)
-        for outcome, solved, excuse in zip(played.outcomes, played.solved, played.excuses, strict=True):
+        for outcome, solved, unsolved_reason in zip(
+            played.outcomes, played.solved, played.excuses, strict=True
+        ):
             expected = declared.expectation(played.task.tags_at(outcome.step))
             status = "asked" if declared.ask in ("reply", "tool") and expected == "blind" else "valid"
             assert (outcome.status, outcome.first_reply or "valid") == (status, status)
-            assert excuse != "unparsed"
+            assert unsolved_reason != "unparsed"
             assert expected == "partial" or solved == (expected == "solvable"), (task.id, outcome.step)
 
 

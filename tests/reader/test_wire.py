@@ -71,7 +71,7 @@ def test_content_in_parts_reads_like_a_string():
 )
 def test_a_request_of_another_shape_is_called_unparsed(messages):
     response = reader.respond({"messages": messages, "tools": [1, {"function": None}]})
-    assert reader.excuse(response["choices"][0]["message"]["content"]) == "unparsed"
+    assert reader.unsolved_reason(response["choices"][0]["message"]["content"]) == "unparsed"
 
 
 @given(st.lists(st.sampled_from(sorted({word for text in EDITS for word in text.split()})), max_size=12))
@@ -82,7 +82,7 @@ def test_any_jumble_of_known_words_gets_a_reply(words):
 
 
 def test_other_replies_are_no_excuse():
-    assert [reader.excuse(text) for text in ("", "[]", "DONE", "A fact is a fact.")] == [None] * 4
+    assert [reader.unsolved_reason(text) for text in ("", "[]", "DONE", "A fact is a fact.")] == [None] * 4
 
 
 def test_texts_that_share_words_are_nearer():

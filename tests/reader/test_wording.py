@@ -74,7 +74,7 @@ def test_plain_wording_is_carried_out_in_every_form_of_reply(label):
 
 @pytest.mark.parametrize("label", "ABCDEF")
 @pytest.mark.parametrize(
-    ("instruction", "excuse"),
+    ("instruction", "unsolved_reason"),
     [
         ("Make the form feel friendlier.", "unparsed"),
         ("Delete node f1 unless it is required.", "unparsed"),
@@ -96,10 +96,10 @@ def test_plain_wording_is_carried_out_in_every_form_of_reply(label):
     ],
     ids=lambda value: value[:50],
 )
-def test_instead_of_guessing_it_says_why_and_changes_nothing(label, instruction, excuse):
+def test_instead_of_guessing_it_says_why_and_changes_nothing(label, instruction, unsolved_reason):
     played = play(label, Step(instruction, (Remove("f1"),)))
     [outcome] = played.outcomes
-    assert (played.excuses, outcome.tree, outcome.rounds) == ([excuse], FORM, 1)
+    assert (played.excuses, outcome.tree, outcome.rounds) == ([unsolved_reason], FORM, 1)
 
 
 @pytest.mark.parametrize("label", ["A", "B", "E", "F", "K-view", "X-lastedit"])

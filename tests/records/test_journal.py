@@ -10,7 +10,7 @@ from graftbench.gateway.attempts import Attempt
 from graftbench.records.journal.appending import Appender
 from graftbench.records.journal.files import journal_files
 from graftbench.records.journal.packing import pack, unpack
-from graftbench.records.journal.reading import Reading
+from graftbench.records.journal.reading import JournalReader
 from graftbench.records.journal.writing import CellWriter, Journal
 from graftbench.study.cells import Cell, Shard
 
@@ -47,7 +47,7 @@ def test_a_providers_own_body_is_stored_in_linear_space_and_given_back_whole(tmp
     journal.close()
     growth = [after - before for before, after in pairwise(sizes)]
     assert max(growth) - min(growth) < 10
-    reading = Reading(journal_files(tmp_path), {"editor:m": "x"}, requests=True)
+    reading = JournalReader(journal_files(tmp_path), {"editor:m": "x"}, requests=True)
     (history,) = reading
     last = reading.values.calls(history.entries)[-1]
     assert list(last.attempts[0].wire.items()) == list(wire.items()) and last.request.messages == messages

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from graftbench import reader
-from graftbench.episode.prompting import Writer
+from graftbench.episode.prompting import PromptWriter
 from tests.loopback import delta, error, events, loopback
 from tests.runner.labs import (
     EDITS,
@@ -63,12 +63,12 @@ def test_a_conversation_that_todays_code_would_word_otherwise_is_not_continued(c
     make_lab(SESSIONS)
     with loopback(*[flawless] * 3, NO_CREDIT) as server:
         cli(*on(server, "--concurrency", 1))
-        original = Writer.render
+        original = PromptWriter.render
 
         def reworded(self, *arguments, **values):
             return original(self, *arguments, **values) + "!"
 
-        monkeypatch.setattr(Writer, "render", reworded)
+        monkeypatch.setattr(PromptWriter, "render", reworded)
         monkeypatch.setattr("graftbench.runner.folder._other_study", lambda *_: None)
         result = cli(*on(server))
     assert (result.status, len(server.requests)) == (2, 4)

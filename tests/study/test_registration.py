@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from graftbench import reader
-from graftbench.episode.prompting import Writer
+from graftbench.episode.prompting import PromptWriter
 from graftbench.study.briefs import lock as locks
 from graftbench.study.briefs.load import load_study
 from graftbench.study.briefs.lock import registration, stored_differences
@@ -76,8 +76,8 @@ def test_a_new_prompt_that_hides_a_bundled_one_is_a_change(registered):
 
 
 def test_a_harness_that_renders_differently_is_a_change(registered, monkeypatch):
-    request = Writer.request
-    monkeypatch.setattr(Writer, "request", lambda *args, **options: request(*args, **options) + "!")
+    request = PromptWriter.request
+    monkeypatch.setattr(PromptWriter, "request", lambda *args, **options: request(*args, **options) + "!")
     assert differences() == ['the first requests of section "main" changed']
 
 

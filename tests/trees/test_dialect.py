@@ -19,7 +19,7 @@ from graftbench import (
 )
 from graftbench.trees.reply import extract
 from graftbench.trees.rfc6902 import apply_rfc6902
-from graftbench.trees.tools import Workbench
+from graftbench.trees.tools import LiveTree
 from graftbench.trees.views import expand_node
 from tests.episode.script import GRAMMAR, TREE
 
@@ -126,7 +126,7 @@ def test_a_patch_cannot_build_a_tree_past_the_depth_limit():
     assert codes(apply_patch(deepest, [{"op": "move", "id": "b1", "parentId": "b2"}], GRAMMAR)) == [
         "too-large"
     ]
-    assert not Workbench(deepest, GRAMMAR).call("insertNode", {"parentId": "x60", "type": "block"})["ok"]
+    assert not LiveTree(deepest, GRAMMAR).call("insertNode", {"parentId": "x60", "type": "block"})["ok"]
 
 
 def test_a_new_id_that_collides_with_a_hidden_node_is_refused():
@@ -178,13 +178,13 @@ def test_rfc_6902_follows_the_rfc(operations, expected):
     ],
 )
 def test_a_failed_tool_call_changes_nothing(name, arguments):
-    bench = Workbench(TREE, GRAMMAR)
+    bench = LiveTree(TREE, GRAMMAR)
     assert bench.call(name, arguments)["ok"] is False
     assert bench.tree is TREE
 
 
 def test_new_ids_only_rise_and_skip_those_of_the_start_tree():
-    bench = Workbench(apply_edits(TREE, [Insert("p", 0, Node("block", id="m2"))]), GRAMMAR)
+    bench = LiveTree(apply_edits(TREE, [Insert("p", 0, Node("block", id="m2"))]), GRAMMAR)
     first = bench.call("insertNode", {"parentId": "p", "type": "block"})["nodeId"]
     for id in (first, "m2"):
         bench.call("removeNode", {"nodeId": id})

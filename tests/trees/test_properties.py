@@ -26,7 +26,7 @@ from graftbench.trees.delta import from_delta, to_delta
 from graftbench.trees.diff import edits_between
 from graftbench.trees.express import as_patch, as_rfc6902, as_tool_calls
 from graftbench.trees.rfc6902 import apply_rfc6902
-from graftbench.trees.tools import MUTATION_TOOLS, Workbench
+from graftbench.trees.tools import MUTATION_TOOLS, LiveTree
 from tests.episode.script import GRAMMAR
 
 TEXT = st.text("ab <>&\"'\\\n\r=/;#é\u2028😀", max_size=6) | st.sampled_from(
@@ -134,7 +134,7 @@ def test_one_edit_gives_one_tree_through_every_reply_format(tree, data):
     assert apply_rfc6902(tree, compact(as_rfc6902(tree, edits)), GRAMMAR) == expected
     for format in ("json", "html"):
         assert parse(serialise(expected, GRAMMAR, format), GRAMMAR, format) == expected
-    bench = Workbench(tree, GRAMMAR)
+    bench = LiveTree(tree, GRAMMAR)
     assert all(bench.call(name, loads(compact(values)))["ok"] for name, values in as_tool_calls(tree, edits))
     assert equal_modulo(expected, bench.tree, tree.ids())
 
@@ -207,4 +207,4 @@ def test_no_reply_raises(tree, operations, data):
     assert all(isinstance(result, Node) or result.issues for result in results)
     for tool in MUTATION_TOOLS:
         for operation in operations:
-            assert "ok" in Workbench(tree, GRAMMAR).call(tool["function"]["name"], operation)
+            assert "ok" in LiveTree(tree, GRAMMAR).call(tool["function"]["name"], operation)

@@ -18,7 +18,7 @@ from graftbench.runner.dated_folder import when
 from graftbench.study.briefs.claims import Claim
 from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
 from graftbench.study.briefs.schema import Brief
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 _PAIRED_ON = ("tasks", "arm", "prompt", "grammar", "requests")
 """Prose and bars may be amended between two checks. What is sent and how it is graded may not."""
@@ -36,7 +36,7 @@ class Baseline:
 def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
     """`wanted` is the check that is about to run, in `folder`."""
     run = open_run(path)
-    theirs, where = run.manifest, f"--baseline: {shown(run.path)}"
+    theirs, where = run.manifest, f"--baseline: {display_path(run.path)}"
     if run.path.resolve() == folder.resolve():
         raise InputError(f"{where} is this very run; start a new one with --out.")
     if theirs.study != wanted.study:
@@ -50,7 +50,7 @@ def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
         raise InputError(f"{where} cannot be paired, because {in_words(key, before, now)}; {advice}.")
     if all(row["outcome"] == "unfinished" for row in grades.rows):
         raise InputError(f"{where} has no finished step; resume it first.")
-    return Baseline(shown(run.path), theirs.models[0].name, grades.standing, when(run), grades.rows)
+    return Baseline(display_path(run.path), theirs.models[0].name, grades.standing, when(run), grades.rows)
 
 
 def _pairing(manifest: Manifest, graders: Mapping[str, GraderUsed]) -> dict[str, str]:

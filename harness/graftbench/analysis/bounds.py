@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import how_many, is_unknown, summary_of, unblocked
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
@@ -49,7 +49,7 @@ def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], 
     one, other = _count(grid, first, rule), _count(grid, second, rule)
     if not (one.done and other.done):
         return undecided("one side has no finished step in the slice")
-    gap = words.points(one.hits / one.done - other.hits / other.done)
+    gap = descriptions.points(one.hits / one.done - other.hits / other.done)
     found = f"{one} against {other}{_over_repeats(one)}, {gap} points"
     reason = _incomplete(max(one, other, key=lambda count: count.total - count.done))
     return _within(found, one.least - other.most, one.most - other.least, rule, reason)
@@ -58,7 +58,7 @@ def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], 
 def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, rule: Rule) -> Finding:
     """Of one side's `stat`, or of the ratio or difference of two."""
     missing = [unit for units in sides for unit in units if unit.state == "missing"]
-    steps = words.counted(len(missing), measure.per)
+    steps = descriptions.counted(len(missing), measure.per)
     lacking = f"{measure.metric} is unfinished or unknown for {steps}" if missing else ""
     if not all(is_unknown(grid, unit) for unit in missing):
         return undecided(lacking)
@@ -66,11 +66,11 @@ def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, r
     if len(values) < len(sides):
         none = "is solved" if measure.stat == "per-solved" else f"has {measure.metric}"
         return undecided(lacking or f"no {measure.per} {none}{' on one side' if len(sides) > 1 else ''}")
-    found, low, high = " against ".join(map(words.number, values)), least[0], most[0]
+    found, low, high = " against ".join(map(descriptions.number, values)), least[0], most[0]
     if rule.claim == "ratio":
         if not values[1]:
             return undecided(f"the other side's {measure.metric} is 0, so there is no ratio")
-        found += f", a ratio of {words.number(values[0] / values[1])}"
+        found += f", a ratio of {descriptions.number(values[0] / values[1])}"
         low, high = low / most[1], high / least[1] if least[1] else math.inf
     elif rule.claim == "difference":
         low, high = low - most[1], high - least[1]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.gates import results_of
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
@@ -103,7 +103,10 @@ def _sentence(verdict: Verdict | None, gates: Sequence[GateResult], *, pilot: bo
 
 def _warnings(grid: Grid, panel: Panel) -> Iterator[str]:
     if unfinished := sum(row["outcome"] == "unfinished" for row in grid.rows):
-        yield f"Unfinished: {unfinished:,} of {words.counted(len(grid.rows), 'step')}. Run again to resume."
+        yield (
+            f"Unfinished: {unfinished:,} of {descriptions.counted(len(grid.rows), 'step')}. "
+            "Run again to resume."
+        )
     ran = {(row["section"], row["arm"], row["variant"]) for row in grid.rows}
     if any(c.arm.carry.drop_tool_calls for c in grid.conditions if (c.section, c.label, c.variant) in ran):
         yield "An arm marked (ablation) has its tool calls left out of later turns, on purpose."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.baseline import Baseline, Pairing
 from graftbench.analysis.build import NOTICES
 from graftbench.analysis.gates import evaluate
@@ -17,7 +17,7 @@ from graftbench.runner.dated_folder import when
 from graftbench.study.briefs.claims import Claim
 from graftbench.study.briefs.metrics import UNGRADED
 from graftbench.study.briefs.study import Study
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 State: TypeAlias = Literal["pass", "fail", "incomplete"]
 
@@ -80,7 +80,7 @@ class Checkup:
     def sentence(self) -> str:
         passed, failed, incomplete = map(self.count, ("pass", "fail", "incomplete"))
         rest = f", {failed} failed" * bool(failed) + f", {incomplete} incomplete" * bool(incomplete)
-        return f"{passed} of {words.counted(len(self.gates), 'gate')} passed{rest}."
+        return f"{passed} of {descriptions.counted(len(self.gates), 'gate')} passed{rest}."
 
     def count(self, state: str) -> int:
         return sum(gate.state == state for gate in self.gates)
@@ -104,7 +104,7 @@ def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
     return Checkup(
         suite=evidence.study,
         model=run.manifest.models[0].name,
-        run=shown(run.path),
+        run=display_path(run.path),
         when=when(run),
         standing=evidence.standing,
         cost=result.spent,
@@ -125,14 +125,14 @@ def _gate(result: GateResult, gate: Claim, rows: Sequence[Row], pairing: Pairing
     parts = (part for leaf, claim in leaves for part in _parts(leaf, claim, claim is not gate, pairing))
     against = (row for leaf, claim in leaves if state == "fail" for row in _against(leaf, claim, rows))
     examples = list(dict.fromkeys(map(_example, against)))[:_LISTED_STEPS]
-    return Gate(result.name, result.says, state, words.sentence(reason), tuple(parts), tuple(examples))
+    return Gate(result.name, result.says, state, descriptions.sentence(reason), tuple(parts), tuple(examples))
 
 
 def _parts(leaf: GateResult, claim: Claim, within: bool, pairing: Pairing | None) -> Iterator[Part]:
     """`within` says that the claim is part of a gate, and so its `says` is a short name."""
     changes = pairing.differences(claim) if pairing else {}
-    name = (within and claim.says) or words.measured(claim)
-    needs = words.bounds_of(claim) if claim.claim == "count" else leaf.rule
+    name = (within and claim.says) or descriptions.measured(claim)
+    needs = descriptions.bounds_of(claim) if claim.claim == "count" else leaf.rule
     for check in leaf.checks:
         whose = f" ({check.group.name})" if len(leaf.checks) > 1 else ""
         yield Part(name + whose, check.found, needs, check.verdict == "fail", changes.get(check.group.name))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.bounds import count_bound, difference_bound, value_bound
 from graftbench.analysis.findings import Finding, undecided
 from graftbench.analysis.grid import Grid, Selection
@@ -183,7 +183,7 @@ def _result(
     has_original = claim.original or any(part.original for part in parts)
     original = join(member.original or member.verdict for member in members) if has_original else None
     originals = (
-        [words.original_rule(claim.original, grid.brief.alpha, judged=claim.metric == JUDGED)]
+        [descriptions.original_rule(claim.original, grid.brief.alpha, judged=claim.metric == JUDGED)]
         if claim.original
         else []
     )
@@ -207,7 +207,7 @@ def _rule(grid: Grid, claim: Claim) -> str:
     sampler = Sampler(grid, claim)
     rest = {key: values for key, values in sampler.against.items() if key != "arm"}
     against = " ".join([*sampler.against.get("arm", ()), *([describe(rest)] if rest else [])])
-    return words.rule_of(claim, against, numeric=sampler.kind == "number")
+    return descriptions.rule_of(claim, against, numeric=sampler.kind == "number")
 
 
 def _any_of(parts: Iterable[Verdict]) -> Verdict:

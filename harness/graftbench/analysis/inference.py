@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import (
     counts_of,
     difference_of,
@@ -104,9 +104,12 @@ def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -
         too_few = _too_few(
             grid, done, measure, 1 - bar if above else bar, "run", in_family=adjusted[0] is not None
         )
-        return verdict, too_few or f"the interval reaches both sides of {words.percent(bar)}%"
+        return verdict, too_few or f"the interval reaches both sides of {descriptions.percent(bar)}%"
 
-    figures = f"{found.successes}/{found.n} = {words.percent(found.rate)}% ({words.rate_interval(found)})"
+    figures = (
+        f"{found.successes}/{found.n} = {descriptions.percent(found.rate)}% "
+        f"({descriptions.rate_interval(found)})"
+    )
     return Finding(figures, decide, (p(found), p(low), p(high)))
 
 
@@ -153,7 +156,8 @@ def _figures(found: Comparison, measure: Measure) -> str:
         f"{b} won, {c} lost, {n - b - c} tied" if measure.metric == JUDGED else f"{b} won and {c} lost of {n}"
     )
     return (
-        f"{counts}, {words.points(found.difference)} points ({words.interval(found)}), {words.p_is(found.p)}"
+        f"{counts}, {descriptions.points(found.difference)} points ({descriptions.interval(found)}), "
+        f"{descriptions.p_is(found.p)}"
     )
 
 
@@ -166,14 +170,14 @@ def no_pairs(pairs: Sequence[Pair], measure: Measure) -> str:
 
 
 def _hangs_on(missing: int, noun: str) -> str:
-    return f"{words.counted(missing, f'unfinished {noun}')} could change the verdict; resume the run"
+    return f"{descriptions.counted(missing, f'unfinished {noun}')} could change the verdict; resume the run"
 
 
 def _no_gap_shown(found: Comparison) -> str:
     if found.can_reach_alpha:
         return "the gap is neither shown nor ruled out"
     least = least_clusters_to_differ(found.alpha)
-    tasks = words.counted(found.informative_clusters, "task")
+    tasks = descriptions.counted(found.informative_clusters, "task")
     return f"the sides differ on {tasks}, and p cannot reach {found.alpha:g} with fewer than {least}"
 
 
@@ -187,10 +191,11 @@ def _too_few(
     if reach < room:
         return ""
     needed = max(least_flawless(room, shape.size, measure.icc_floor, alpha), shape.tasks + 1)
-    tasks = words.counted(shape.tasks, task_noun(grid, (unit.rows[-1] for unit in units)))
+    tasks = descriptions.counted(shape.tasks, task_noun(grid, (unit.rows[-1] for unit in units)))
     holm = " before Holm's adjustment" if in_family else ""
     sign = "±" if flawless == "tie" else ""
     return (
-        f"{tasks} leave{'s' if shape.tasks == 1 else ''} {sign}{words.percent(reach)} points open even for a "
+        f"{tasks} leave{'s' if shape.tasks == 1 else ''} "
+        f"{sign}{descriptions.percent(reach)} points open even for a "
         f"flawless {flawless}, and the claim allows {100 * room:.3g}; {needed} could show it{holm}"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.build import Evidence
 from graftbench.analysis.model import Amendment, Row
 from graftbench.analysis.units import cell_of, step_of
@@ -14,7 +14,7 @@ from graftbench.records.store import Run, standing_of
 from graftbench.study.briefs.fingerprint import changed_keys, in_words
 from graftbench.study.briefs.lockfile import Lock
 from graftbench.study.cells import Cell, plan_cells
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 LONGEST_NAME = 120
 
@@ -30,7 +30,7 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
     manifests, names = [run.manifest for run in runs], tuple(run.path.resolve().name for run in runs)
     lock = max((m.lock for m in manifests if m.lock), key=lambda lock: len(lock.amendments), default=None)
     standing = _standing(runs, graded, rows)
-    deviations = (d if d.endswith(".") else words.sentence(d) for g in graded for d in g.deviations)
+    deviations = (d if d.endswith(".") else descriptions.sentence(d) for g in graded for d in g.deviations)
     warnings = [*(w for grades in graded for w in grades.warnings), *_warnings(runs, standing, lock)]
     return Evidence(
         name=min("+".join(names), f"{names[0]}+{len(names) - 1}-more", key=lambda n: len(n) > LONGEST_NAME),
@@ -54,7 +54,9 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
 
 def _refuse(first: Run, second: Run, fault: str | None) -> None:
     if fault:
-        raise InputError(f"{shown(first.path)} and {shown(second.path)} cannot be joined: {fault}.")
+        raise InputError(
+            f"{display_path(first.path)} and {display_path(second.path)} cannot be joined: {fault}."
+        )
 
 
 def _design_differences(first: Run, second: Run) -> Iterator[str]:
@@ -72,7 +74,7 @@ def _design_differences(first: Run, second: Run) -> Iterator[str]:
         if hashes.get(key, own) != own and key in one.roles:
             yield f'the role "{key}" had different models or settings; analyze each alone'
         elif hashes.get(key, own) != own:
-            yield f'"{one.cast[key].name}" had different settings or endpoints; analyze each alone'
+            yield f'"{one.models_by_key[key].name}" had different settings or endpoints; analyze each alone'
 
 
 def _grading_differences(first: Grades, second: Grades) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import Shape, shape_of, task_noun
 from graftbench.analysis.gates import claimed
 from graftbench.analysis.grid import Grid, Selection
@@ -80,7 +80,7 @@ def _power(name: str, claim: Claim, group: str, shape: Shape, alpha: float, noun
     goal = {"rate": f"bar of {100 * (1 - room if claim.at_least else room):.3g}%"}.get(
         str(claim.claim), f"{100 * room:g}-point tie" if room else "gap"
     )
-    tasks, warning = words.counted(shape.tasks, noun), None
+    tasks, warning = descriptions.counted(shape.tasks, noun), None
     enough = f"{needed} would give 80%" if needed else "no practical size gives 80%"
     if not shape.tasks:
         warning = f"Gate {name} has nothing to test for {group}: the rehearsal has no step with its metric."
@@ -101,7 +101,7 @@ def _assumption(claim: Claim, alpha: float) -> tuple[power.Claim, str, float]:
     if claim.claim == "rate":
         bar = proportion(claim.at_least or claim.at_most or 0)
         room = 1 - bar if claim.at_least else bar
-        truth = words.percent(1 - room / 4 if claim.at_least else room / 4)
+        truth = descriptions.percent(1 - room / 4 if claim.at_least else room / 4)
         return power.RateClaim(1 - room / 4, 1 - room, alpha), f"a true rate of {truth}%", room
     if claim.claim in MARGIN_CLAIMS:
         tie = power.PairedClaim(

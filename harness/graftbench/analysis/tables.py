@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import (
     difference_of,
     how_many,
@@ -53,7 +53,7 @@ def contrasts_of(grid: Grid, panel: Panel, *, registered: bool) -> list[Contrast
         for selection in grid.selections(table):
             for judge in [judge.role for judge in panel.judges] if table.metric == JUDGED else [None]:
                 group, against = selection.group, _other_label(sampler, selection)
-                key = (words.measured(table), table.icc_floor, group.name, group.model, against, judge)
+                key = (descriptions.measured(table), table.icc_floor, group.name, group.model, against, judge)
                 contrast = found.get(key) or _contrast(
                     sampler, panel, selection, judge, registered and declared
                 )
@@ -76,7 +76,7 @@ def unreadable(grid: Grid) -> Iterator[str]:
         elif not problem and table.metric != JUDGED:
             problem = _nothing_to_count(sampler, selections)
         if problem:
-            yield f'"{table.title or words.measured(table)}" is empty: {problem}.'
+            yield f'"{table.title or descriptions.measured(table)}" is empty: {problem}.'
 
 
 def _nothing_to_count(sampler: Sampler, selections: Sequence[Selection]) -> str:
@@ -112,7 +112,7 @@ def _table(grid: Grid, table: claims.Table, registered: bool) -> Table:
                     published=published_for(table, selection.group, grid.brief.models),
                 )
             )
-    measured = words.measured(table, numeric=numeric)
+    measured = descriptions.measured(table, numeric=numeric)
     title = f"{table.title} ({measured})" if table.title and table in grid.brief.tables else table.title
     return Table(title or measured[0].upper() + measured[1:], registered, table, tuple(lines))
 
@@ -151,7 +151,7 @@ def _contrast(
     blocked = len(pairs) - len(scored(pairs, "for"))
     zeroed = [Pair(*map(unblocked, pair)) for pair in pairs] if blocked and not judge else None
     return Contrast(
-        title=words.measured(measure),
+        title=descriptions.measured(measure),
         registered=registered,
         group=selection.group,
         against=_other_label(sampler, selection),

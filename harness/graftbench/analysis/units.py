@@ -12,15 +12,15 @@ from graftbench.study.briefs.claims import JUDGED, Measure
 from graftbench.study.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
 from graftbench.study.briefs.sides import other_side
 
-Reading: TypeAlias = tuple[State, bool | float | None] | None
+JournalReader: TypeAlias = tuple[State, bool | float | None] | None
 """None where the metric does not apply to the step."""
 
 Chunk: TypeAlias = tuple[int, ...]
 """The rows of one unit."""
 
 _VALUES_SHOWN = 10
-_MISSING: Reading = ("missing", None)
-_UNSCORED: dict[str, Reading] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
+_MISSING: JournalReader = ("missing", None)
+_UNSCORED: dict[str, JournalReader] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
 
 
 class Pairing(NamedTuple):
@@ -160,7 +160,7 @@ class Sampler:
         holds = any if self.measure.at == "any-step" else all
         return Unit(task, "done", sum(values) if self.kind == "number" else holds(values), chunk)
 
-    def _read(self, row: Row) -> Reading:
+    def _read(self, row: Row) -> JournalReader:
         if not self._built_in:
             return self._read_graded(row)
         name, outcome = self._name, row["outcome"]
@@ -177,7 +177,7 @@ class Sampler:
             return "done", value == "valid"
         return "done", label(value) == self._wanted if self._equals else value
 
-    def _read_graded(self, row: Row) -> Reading:
+    def _read_graded(self, row: Row) -> JournalReader:
         metric, section = self._graded, row["section"]
         if metric is None:
             return None

@@ -38,7 +38,7 @@ def report_runs(paths: Sequence[Path], as_json: bool) -> None:
     from graftbench.report import data
     from graftbench.report.terminal import render_terminal
     from graftbench.report.writing import write_report
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
     from graftbench.study.lab import current_lab
 
     # By name, so that the order of the arguments changes no byte.
@@ -55,4 +55,4 @@ def report_runs(paths: Sequence[Path], as_json: bool) -> None:
         say(render_terminal(analysis))
     folder = current_lab().root / "analyses" / analysis.name
     write_report(analysis, runs, folder)
-    warn(f"Report: {shown(folder / 'report.html')}, with .md, .json and .csv beside it.")
+    warn(f"Report: {display_path(folder / 'report.html')}, with .md, .json and .csv beside it.")

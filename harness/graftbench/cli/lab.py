@@ -64,7 +64,7 @@ def new(
     """
     from graftbench.core.errors import InputError
     from graftbench.study.briefs.names import briefs_of, find_brief, name_of
-    from graftbench.study.files.text import read_text, shown
+    from graftbench.study.files.text import display_path, read_text
     from graftbench.study.lab import current_lab
     from graftbench.study.lab.scaffold import check_name, start_brief
 
@@ -76,7 +76,7 @@ def new(
             raise InputError(f'there is already a brief "{taken}"; choose another name.')
     original = find_brief(source) if source else None
     path = start_brief(lab.root, name, original and read_text(original.path))
-    say(f"Wrote {shown(path)}.")
+    say(f"Wrote {display_path(path)}.")
     if original:
         say(f"Its prose and any published figures are still those of {name_of(original.name)}.")
     if original and original.lab not in lab.with_bundled:
@@ -105,11 +105,11 @@ def register(
     from graftbench.study.briefs import lock as locks
     from graftbench.study.briefs.load import load_study
     from graftbench.study.briefs.lockfile import lock_path
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
     from graftbench.study.lab import current_lab
 
     loaded = load_study(brief)
-    name, path = loaded.study.name, shown(lock_path(loaded.path))
+    name, path = loaded.study.name, display_path(lock_path(loaded.path))
     if loaded.lab.origin == "bundled" and loaded.lab != current_lab():
         raise InputError(
             f'{name} is bundled; to change it, copy it with "graftbench new NAME --from {name}".'

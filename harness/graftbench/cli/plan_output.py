@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.power import GatePower, gate_power
 from graftbench.cli.layout import say_columns, say_wrapped
 from graftbench.cli.output import say, say_json, warn
@@ -56,7 +56,9 @@ def print_plan(brief: str, models: Sequence[str], size: str | None, as_json: boo
     for warning in warnings:
         warn(f"Warning: {warning}")
     if plan.failures:
-        raise CheckFailed(f"The plan of {study.name} fails {words.counted(len(plan.failures), 'check')}.")
+        raise CheckFailed(
+            f"The plan of {study.name} fails {descriptions.counted(len(plan.failures), 'check')}."
+        )
 
 
 def _tracked(cells: list[Cell]) -> Iterable[Cell]:
@@ -94,9 +96,11 @@ def _costs(plan: Plan) -> None:
     for line in plan.costs:
         name = (line.model or "any model") + ("" if line.role == "editor" else f" ({line.role})")
         counts = (f"{line.calls:,}", f"{line.input_tokens:,}", f"{line.output_tokens:,}")
-        rows.append((name, *counts, words.money(line.cost)))
+        rows.append((name, *counts, descriptions.money(line.cost)))
     if len(plan.costs) > 1:
-        rows.append(("Total", f"{sum(line.calls for line in plan.costs):,}", "", "", words.money(plan.cost)))
+        rows.append(
+            ("Total", f"{sum(line.calls for line in plan.costs):,}", "", "", descriptions.money(plan.cost))
+        )
     say_columns(rows)
     note = "These are for a flawless editor; corrections and reasoning add to them."
     if plan.cost is None:

@@ -23,7 +23,7 @@ from graftbench.grading.saved import (
 from graftbench.grading.steps import STEP_KEY, name_of
 from graftbench.records.journal.chain import Damaged
 from graftbench.records.store import Run
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 LISTED = 20
 
@@ -43,7 +43,7 @@ class Regraded:
         grades = self.grades
         return {
             "format": 1,
-            "run": shown(self.run.path),
+            "run": display_path(self.run.path),
             "standing": grades.standing,
             "steps": len(grades.rows),
             "outcomes": dict(Counter(row["outcome"] for row in grades.rows).most_common()),
@@ -52,7 +52,7 @@ class Regraded:
             "flipped_judgements": [_flip(flip, "verdict", "judge") for flip in self.judgements],
             "changed_verdicts": self.verdicts,
             "diverged_cells": len(diverged_cells(grades.rows)),
-            "earlier_grades": self.kept and shown(self.kept),
+            "earlier_grades": self.kept and display_path(self.kept),
             "deviations": grades.deviations,
             "warnings": grades.warnings,
         }
@@ -60,7 +60,7 @@ class Regraded:
     def lines(self) -> Iterator[str]:
         grades = self.grades
         outcomes = Counter(row["outcome"] for row in grades.rows).most_common()
-        yield f"{shown(self.run.path)}: {grades.standing}"
+        yield f"{display_path(self.run.path)}: {grades.standing}"
         yield f"{counted(len(grades.rows), 'step')}: " + ", ".join(f"{n:,} {name}" for name, n in outcomes)
         if not self.compared:
             yield f"There were no earlier grades to compare with; {GRADES} is restored."
@@ -75,7 +75,7 @@ class Regraded:
         yield from (f"Deviation: {text}" for text in grades.deviations)
         yield from (f"Warning: {text}" for text in grades.warnings)
         if self.kept:
-            yield f"The earlier grades are kept in {shown(self.kept)}."
+            yield f"The earlier grades are kept in {display_path(self.kept)}."
 
 
 def regrade_run(run: Run, grader: str | None, replay: bool) -> Regraded:

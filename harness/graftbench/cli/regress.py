@@ -74,7 +74,7 @@ def regress(
     from graftbench.records.store import tasks_text
     from graftbench.runner import execute
     from graftbench.runner.dated_folder import dated_folder
-    from graftbench.runner.preflight import default_folder, propose
+    from graftbench.runner.preflight import default_folder, plan_manifest
     from graftbench.study.briefs.load import load_study
 
     if not models:
@@ -84,7 +84,7 @@ def regress(
     options = flags.options(models[:1])
     loaded = load_study(suite, size=flags.size, corpus=options.corpus)
     check_suite(loaded.study)
-    wanted = propose(loaded, options, tasks_text(loaded.study))
+    wanted = plan_manifest(loaded, options, tasks_text(loaded.study))
     folder = options.out or default_folder(wanted, options)
     if not (options.out or wanted.is_free):
         folder = dated_folder(folder)
@@ -102,7 +102,7 @@ def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: 
     from graftbench.planning.estimate import estimate
     from graftbench.runner.dated_folder import finished_cells, run_in, when
     from graftbench.study.cells import plan_cells
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
 
     if wanted.is_free:
         return "Estimated cost: $0.00. This is a rehearsal, and no model is called."
@@ -114,20 +114,21 @@ def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: 
     left = [cell for cell in cells if cell not in done]
     if run and not left:
         return (
-            f"{shown(folder)} is already finished ({when(run)}), so no model is called. To check the "
+            f"{display_path(folder)} is already finished ({when(run)}), so no model is called. To check the "
             "model as it is now, give a new --out."
         )
     resuming = ""
     if run and len(left) < len(cells):
         resuming = (
-            f"Resuming {shown(folder)} ({when(run)}), with {len(left):,} of {len(cells):,} cells to go. "
+            f"Resuming {display_path(folder)} ({when(run)}), "
+            f"with {len(left):,} of {len(cells):,} cells to go. "
         )
-    return resuming + estimate(study, left, wanted.cast).sentence
+    return resuming + estimate(study, left, wanted.models_by_key).sentence
 
 
 def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
     from graftbench.report import checkup as formats
-    from graftbench.study.files.text import shown, write_text
+    from graftbench.study.files.text import display_path, write_text
     from graftbench.study.lab import current_lab
 
     if as_json:
@@ -140,7 +141,7 @@ def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | 
         ("Markdown", markdown or folder / "summary.md", formats.as_markdown(checkup)),
     ):
         write_text(path, text)
-        warn(f"{kind}: {shown(path)}")
+        warn(f"{kind}: {display_path(path)}")
 
 
 def _finish(checkup: "Checkup", result: "RunResult") -> None:

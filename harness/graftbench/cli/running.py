@@ -31,13 +31,13 @@ def reproduce(brief: BriefName, models: Models = None, *, flags: RunFlags, as_js
       graftbench reproduce X
       graftbench reproduce X --model openrouter/openai/gpt-5.4 --budget 20
     """
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
 
     result = _execute(brief, models or ["reader"], flags)
     if result.stopped:
         _summarise(result, as_json)
         raise result.stopped
-    warn(f"Run: {shown(result.run.path)}")
+    warn(f"Run: {display_path(result.run.path)}")
     report_runs([result.run.path], as_json)
 
 
@@ -77,9 +77,9 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
     from graftbench.core.phrasing import counted, money
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
 
-    grades, path = result.grades, shown(result.run.path)
+    grades, path = result.grades, display_path(result.run.path)
     outcomes = Counter(row["outcome"] for row in grades.rows)
     if as_json:
         return say_json(

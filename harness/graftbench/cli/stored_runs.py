@@ -61,7 +61,7 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
 
     from graftbench.grading import verification
     from graftbench.records.store import open_run
-    from graftbench.study.files.text import shown
+    from graftbench.study.files.text import display_path
 
     stored = open_run(run_folder(run))
     result = verification.verify(stored)
@@ -70,7 +70,7 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
         say_json(
             {
                 "format": 1,
-                "run": shown(stored.path),
+                "run": display_path(stored.path),
                 "verified": failure is None,
                 "standing": grades and grades.standing,
                 "checks": [asdict(check) for check in result.checks],
@@ -84,6 +84,6 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
         if grades and not failure:
             say()
             say_notes(grades.deviations, grades.warnings)
-            say(f"Verified: {shown(stored.path)} ({grades.standing})")
+            say(f"Verified: {display_path(stored.path)} ({grades.standing})")
     if failure:
         raise CheckFailed(failure.detail)

@@ -64,7 +64,7 @@ class When(Strict):
         return Show.model_validate(show).model_dump(mode="json", exclude_unset=True)
 
 
-class Manner(NamedTuple):
+class StepSettings(NamedTuple):
     """How an arm puts one step, once `when` is applied."""
 
     show: Show
@@ -168,11 +168,11 @@ class Arm(Strict):
         """The arm's own `show`, then the one that each `when` gives."""
         return (self.show, *(self.show.merged(when.show) for when in self.when))
 
-    def at(self, tags: Mapping[str, str]) -> "Manner":
+    def at(self, tags: Mapping[str, str]) -> "StepSettings":
         for when, show in zip(self.when, self.shows[1:], strict=True):
             if matches(when.where, tags):
-                return Manner(show, when.fresh, self.reminders + when.reminders)
-        return Manner(self.show, False, self.reminders)
+                return StepSettings(show, when.fresh, self.reminders + when.reminders)
+        return StepSettings(self.show, False, self.reminders)
 
     @property
     def all_reminders(self) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ class HistoryFault(RuntimeError):
 
 
 @dataclass
-class Exchange:
+class StepMessages:
     """Everything said in one step, from its opening user message on."""
 
     step: int
@@ -26,7 +26,7 @@ class Exchange:
     """The ledger: written as each reply arrives, and never derived from `messages`."""
 
 
-def window(past: Sequence[Exchange], carry: Carry) -> Sequence[Exchange]:
+def window(past: Sequence[StepMessages], carry: Carry) -> Sequence[StepMessages]:
     """The earlier steps that a request holds. Cuts fall between steps, so no call loses its result."""
     if carry.history == "all":
         return past
@@ -40,7 +40,7 @@ def window(past: Sequence[Exchange], carry: Carry) -> Sequence[Exchange]:
     return past[start:]
 
 
-def carried(kept: Sequence[Exchange], current: Exchange, carry: Carry) -> Messages:
+def carried(kept: Sequence[StepMessages], current: StepMessages, carry: Carry) -> Messages:
     if carry.history == "exchanges":
         earlier = [message for exchange in kept for message in (exchange.messages[0], exchange.messages[-1])]
     else:
@@ -49,7 +49,7 @@ def carried(kept: Sequence[Exchange], current: Exchange, carry: Carry) -> Messag
     return _without_earlier_tool_use(messages) if carry.drop_tool_calls else messages
 
 
-def audit(messages: Messages, exchanges: Sequence[Exchange], carry: Carry) -> None:
+def audit(messages: Messages, exchanges: Sequence[StepMessages], carry: Carry) -> None:
     """Refuse a request that parts a call from its result, or lacks any of what these exchanges hold."""
     waiting: set[str] = set()
     answered: set[str] = set()

@@ -76,7 +76,7 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
                 choices = suggest(arm.wording, step.wordings)
                 raise InputError(f'task {task.id} has no wording "{arm.wording}"; {choices}')
     writer, tree, notes = (
-        Writer(arm, grammar, prompts),
+        PromptWriter(arm, grammar, prompts),
         Node(grammar.root, id="root"),
         (Note("fact", "A fact."),),
     )
@@ -106,7 +106,7 @@ def _uses(arm: Arm, tasks: Iterable[Task]) -> set[tuple[str, bool]]:
     return uses
 
 
-class Writer:
+class PromptWriter:
     """Writes the messages of one arm."""
 
     def __init__(self, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from graftbench.core.chat import Reply, Request
 from graftbench.episode.arm import Arm, Show
 from graftbench.episode.changes import changes
-from graftbench.episode.conversation import Conversation, Demand, Result, Talk, Tally
-from graftbench.episode.prompting import Writer, paragraphs
+from graftbench.episode.conversation import Calls, Conversation, ReplySpec, Result, StepUsage
+from graftbench.episode.prompting import PromptWriter, paragraphs
 from graftbench.episode.replies import read_edit, read_ids
 from graftbench.episode.tasks import Note, Step
 from graftbench.episode.toolbox import Toolbox
@@ -25,15 +25,15 @@ _CUT_SHORT = Rejected((Issue("cut-short", "the reply broke off before it was com
 
 
 @dataclass(frozen=True)
-class Scene:
+class StepContext:
     """One step, resolved in the model's own tree, with all that its arm may show."""
 
     arm: Arm
     grammar: Grammar
-    writer: Writer
+    writer: PromptWriter
     toolbox: Toolbox
     conversation: Conversation
-    tally: Tally
+    usage: StepUsage
     step: Step
     tree: Node
     show: Show
@@ -47,72 +47,72 @@ class Scene:
         return paragraphs([request, self.postscript])
 
 
-def question(scene: Scene) -> Talk[Result[str]]:
+def question(context: StepContext) -> Calls[Result[str]]:
     """A question gets one round, whatever the arm's protocol."""
-    focus = yield from _focus(scene)
+    focus = yield from _focus(context)
     if isinstance(focus, Result):
         return Result(focus.status, None)
-    preamble = scene.writer.preamble("answer", scene.session, scene.memo)
-    opening = scene.opening("answer", scene.step.instruction, focus)
+    preamble = context.writer.preamble("answer", context.session, context.memo)
+    opening = context.opening("answer", context.step.instruction, focus)
 
     def read(reply: Reply) -> str | Rejected:
         return _CUT_SHORT if reply.ending == "truncated" else reply.text
 
-    demand: Demand[str] = Demand("editor", "answer", preamble, opening, read, corrections=0)
-    return replace((yield from scene.conversation.exchange(demand, scene.tally)), first_reply=None)
+    spec: ReplySpec[str] = ReplySpec("editor", "answer", preamble, opening, read, corrections=0)
+    return replace((yield from context.conversation.exchange(spec, context.usage)), first_reply=None)
 
 
-def steps(scene: Scene) -> Talk[Result[Node]]:
-    focus = yield from _focus(scene)
+def steps(context: StepContext) -> Calls[Result[Node]]:
+    focus = yield from _focus(context)
     if isinstance(focus, Result):
         return focus
-    return (yield from _edit(scene, scene.step.instruction, focus))
+    return (yield from _edit(context, context.step.instruction, focus))
 
 
-def ground_then_edit(scene: Scene) -> Talk[Result[Node]]:
+def ground_then_edit(context: StepContext) -> Calls[Result[Node]]:
     """One conversation names the nodes from the whole tree; another patches a view of them."""
-    whole = replace(scene, show=Show(format=scene.show.format))
-    demand: Demand[tuple[str, ...]] = Demand(
-        scene.arm.grounder,
+    whole = replace(context, show=Show(format=context.show.format))
+    spec: ReplySpec[tuple[str, ...]] = ReplySpec(
+        context.arm.grounder,
         "ids",
-        scene.writer.preamble("ids", False, scene.memo),
-        whole.opening("ids", scene.step.instruction, ()),
-        lambda reply: read_ids(reply.text, scene.tree),
-        min(_GROUNDING_CORRECTIONS, scene.arm.corrections),
+        context.writer.preamble("ids", False, context.memo),
+        whole.opening("ids", context.step.instruction, ()),
+        lambda reply: read_ids(reply.text, context.tree),
+        min(_GROUNDING_CORRECTIONS, context.arm.corrections),
     )
-    grounded = yield from scene.conversation.exchange(demand, scene.tally)
-    scene.tally.facts["grounding_valid"] = grounded.value is not None
+    grounded = yield from context.conversation.exchange(spec, context.usage)
+    context.usage.facts["grounding_valid"] = grounded.value is not None
     if grounded.value is None:
         return Result(grounded.status, grounded.first_reply, detail=grounded.detail)
-    scene.tally.facts["retrieved"] = list(grounded.value)
-    edited = yield from _edit(scene, scene.step.instruction, grounded.value)
+    context.usage.facts["retrieved"] = list(grounded.value)
+    edited = yield from _edit(context, context.step.instruction, grounded.value)
     return _after([grounded], edited)
 
 
-def decompose(scene: Scene) -> Talk[Result[Node]]:
+def decompose(context: StepContext) -> Calls[Result[Node]]:
     """Each edit is asked for by id, in a conversation of its own. One that fails is skipped."""
-    tree, failed = scene.tree, 0
+    tree, failed = context.tree, 0
     results: list[Result[Node]] = []
-    for edit in scene.step.edits:
+    for edit in context.step.edits:
         try:
             wanted = apply_edits(tree, [edit])
         except Inapplicable:
             failed += 1
             continue
         [change] = changes([edit], tree, tree)
-        instruction = scene.writer.render("subtask.md", change=change)
-        result = yield from _edit(replace(scene, tree=tree), instruction, focus_of(edit))
+        instruction = context.writer.render("subtask.md", change=change)
+        result = yield from _edit(replace(context, tree=tree), instruction, focus_of(edit))
         results.append(result)
         failed += not (result.value and equal_modulo(wanted, result.value, tree.ids()))
         tree = result.value or tree
     if not results:
-        return (yield from steps(scene))  # A step with no list of edits cannot be split.
-    scene.tally.facts |= {"subtasks": len(scene.step.edits), "subtasks_failed": failed}
+        return (yield from steps(context))  # A step with no list of edits cannot be split.
+    context.usage.facts |= {"subtasks": len(context.step.edits), "subtasks_failed": failed}
     edited = any(result.value for result in results)
     return _after(results, Result("valid", "valid", tree) if edited else results[-1])
 
 
-PROTOCOLS: Mapping[str, Callable[[Scene], Talk[Result[Node]]]] = {
+PROTOCOLS: Mapping[str, Callable[[StepContext], Calls[Result[Node]]]] = {
     "steps": steps,
     "ground-then-edit": ground_then_edit,
     "decompose": decompose,
@@ -125,40 +125,44 @@ def _after(earlier: Sequence[Result[object]], last: Result[Node]) -> Result[Node
     return replace(last, first_reply=next(slips, last.first_reply))
 
 
-def _edit(scene: Scene, instruction: str, focus: Sequence[str]) -> Talk[Result[Node]]:
-    arm, bench = scene.arm, scene.toolbox.bench
-    bench.tree = scene.tree
+def _edit(context: StepContext, instruction: str, focus: Sequence[str]) -> Calls[Result[Node]]:
+    arm, live_tree = context.arm, context.toolbox.live_tree
+    live_tree.tree = context.tree
 
     def read(reply: Reply) -> Node | Rejected:
         # A tree that no call has touched is valid, which must not hide that the reply broke off.
-        if arm.reply == "tools" and bench.tree is scene.tree and reply.ending in ("truncated", "malformed"):
+        if (
+            arm.reply == "tools"
+            and live_tree.tree is context.tree
+            and reply.ending in ("truncated", "malformed")
+        ):
             return _CUT_SHORT
-        return read_edit(reply.text, bench.tree, arm, scene.grammar)
+        return read_edit(reply.text, live_tree.tree, arm, context.grammar)
 
-    preamble = scene.writer.preamble(arm.reply, scene.session, scene.memo)
-    opening = scene.opening(arm.reply, instruction, focus)
-    demand: Demand[Node] = Demand("editor", arm.reply, preamble, opening, read, arm.corrections)
-    return (yield from scene.conversation.exchange(demand, scene.tally))
+    preamble = context.writer.preamble(arm.reply, context.session, context.memo)
+    opening = context.opening(arm.reply, instruction, focus)
+    spec: ReplySpec[Node] = ReplySpec("editor", arm.reply, preamble, opening, read, arm.corrections)
+    return (yield from context.conversation.exchange(spec, context.usage))
 
 
-def _focus(scene: Scene) -> Talk[Sequence[str] | Result[Node]]:
+def _focus(context: StepContext) -> Calls[Sequence[str] | Result[Node]]:
     """The ids that a view centres on, or the result of a step whose retrieval the embedder refused."""
-    step = scene.step
-    if scene.show.what != "view" or scene.show.focus == "edit":
+    step = context.step
+    if context.show.what != "view" or context.show.focus == "edit":
         return step.named
-    if scene.show.focus == "edit-and-reads":
+    if context.show.focus == "edit-and-reads":
         return step.named + step.reads
-    if scene.show.focus == "keywords":
-        found = find_nodes(scene.tree, step.instruction, limit=_RETRIEVED, keep_zero=True)
+    if context.show.focus == "keywords":
+        found = find_nodes(context.tree, step.instruction, limit=_RETRIEVED, keep_zero=True)
     else:
-        texts = {node.id: node_text(node) for node in scene.tree.walk() if node.id is not None}
-        reply = yield Request("embedder", texts=(step.instruction, *texts.values()), step=scene.tally.step)
+        texts = {node.id: node_text(node) for node in context.tree.walk() if node.id is not None}
+        reply = yield Request("embedder", texts=(step.instruction, *texts.values()), step=context.usage.step)
         if reply.ending in ("refused", "overflow"):
             return Result(reply.ending, reply.ending, detail="by the embedder")
         query, *vectors = reply.vectors
         nearness = {id: _cosine(query, vector) for id, vector in zip(texts, vectors, strict=True)}
         found = sorted(nearness, key=lambda id: -nearness[id])[:_RETRIEVED]
-    scene.tally.facts["retrieved"] = found
+    context.usage.facts["retrieved"] = found
     return found
 
 

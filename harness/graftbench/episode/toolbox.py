@@ -9,7 +9,7 @@ from graftbench.episode.tasks import Task
 from graftbench.episode.turns import ToolCall
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.search import find_nodes
-from graftbench.trees.tools import MUTATION_TOOLS, Workbench
+from graftbench.trees.tools import MUTATION_TOOLS, LiveTree
 from graftbench.trees.views import expand_node, render_view
 
 
@@ -35,7 +35,7 @@ class Toolbox:
     """The tools of one episode, and the state that they keep: the live tree and the model's memo."""
 
     def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
-        self.bench = Workbench(task.tree, grammar)
+        self.live_tree = LiveTree(task.tree, grammar)
         self.memo = task.notes
         self._arm, self._grammar = arm, grammar
         self._helpers = tuple(read_tool(name, prompts) for name in arm.helper_tools)
@@ -55,11 +55,11 @@ class Toolbox:
                 raise _Failed(f"There is no tool named {call.name}.")
         except _Failed as failure:
             return compact({"ok": False, "error": str(failure)}), False
-        result = self.bench.call(call.name, call.arguments)
+        result = self.live_tree.call(call.name, call.arguments)
         return compact(result), result["ok"]
 
     def _help(self, name: str, arguments: dict[str, Json]) -> str:
-        tree = self.bench.tree
+        tree = self.live_tree.tree
         match name, arguments:
             case "find_nodes", {"query": str(query)}:
                 if found := find_nodes(tree, query):

@@ -33,7 +33,7 @@ class Blocked:
     reason: str
 
 
-class Truth:
+class WorkingTree:
     def __init__(self, task: Task, grammar: Grammar) -> None:
         self.tree = task.tree
         self.notes: list[Note] = list(task.notes)

@@ -15,7 +15,7 @@ from graftbench.gateway.bodies import body_of, is_continued
 from graftbench.gateway.exchange import Exchange, attempt_of
 from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
 from graftbench.gateway.models import Model, key_of
-from graftbench.gateway.throttle import Lane
+from graftbench.gateway.throttle import Throttle
 
 if TYPE_CHECKING:
     from graftbench.gateway.connections import Connections
@@ -41,7 +41,9 @@ _CURES: dict[Fault | None, tuple[str, str]] = {
 class Gateway:
     def __init__(self, concurrency: int) -> None:
         self._stopped = asyncio.Event()
-        self._lanes: defaultdict[str, Lane] = defaultdict(lambda: Lane(concurrency, self._stopped))
+        self._throttles: defaultdict[str, Throttle] = defaultdict(
+            lambda: Throttle(concurrency, self._stopped)
+        )
         self._connections: Connections | None = None
 
     async def __aenter__(self) -> Self:
@@ -59,8 +61,8 @@ class Gateway:
     def stop(self) -> None:
         """Send nothing more. Calls that are waiting wake and reach `admit`; those in flight finish."""
         self._stopped.set()
-        for lane in self._lanes.values():
-            lane.wake()
+        for throttle in self._throttles.values():
+            throttle.wake()
 
     async def call(
         self,
@@ -70,9 +72,9 @@ class Gateway:
         admit: Callable[[], None],
     ) -> Reply:
         """`admit` comes before each attempt and may raise Halt; `record` is awaited after each one."""
-        lane = self._lanes[model.name]
+        throttle = self._throttles[model.name]
         for number in count(1):
-            async with lane.turn():
+            async with throttle.turn():
                 admit()
                 if self._stopped.is_set():
                     raise Halt("The run was stopped; the same command resumes it.")
@@ -81,16 +83,16 @@ class Gateway:
                 wait = _wait(model, attempt, number)
                 # Before the turn passes on, or the next call would run into the same limit.
                 if attempt.answered:
-                    lane.succeed()
+                    throttle.succeed()
                 elif attempt.fault == "rate_limit":
-                    lane.narrow(started)
+                    throttle.narrow(started)
                 if attempt.fault == "rate_limit" or (not attempt.answered and retry_after(attempt.headers)):
-                    lane.pause(min(wait, model.retry.longest_wait))
+                    throttle.pause(min(wait, model.retry.longest_wait))
             await record(attempt)
             if attempt.answered:
                 break
-            _raise_if_final(model, request, attempt, number, lane)
-            await lane.sleep(wait)
+            _raise_if_final(model, request, attempt, number, throttle)
+            await throttle.sleep(wait)
         return reply_of(attempt)
 
     async def _attempt(self, model: Model, request: Request) -> Attempt:
@@ -132,11 +134,13 @@ def _wait(model: Model, attempt: Attempt, number: int) -> float:
     return min(random.uniform(0.5, 1) * step * (1 << min(number - 1, 6)), model.retry.longest_wait)
 
 
-def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: int, lane: Lane) -> None:
+def _raise_if_final(
+    model: Model, request: Request, attempt: Attempt, number: int, throttle: Throttle
+) -> None:
     fault, attempts = attempt.fault, model.retry.attempts
     if fault == "unreachable":
         # An address that has never answered is more likely wrong than busy. One timeout may be our own load.
-        hopeless = not lane.answered and number >= (2 if attempt.seconds > 3 else 3)
+        hopeless = not throttle.answered and number >= (2 if attempt.seconds > 3 else 3)
         if number < attempts and not hopeless:
             return
     elif fault in ("transient", "rate_limit"):
@@ -147,13 +151,13 @@ def _raise_if_final(model: Model, request: Request, attempt: Attempt, number: in
             )
         if number < attempts * (2 if fault == "rate_limit" else 1):
             return
-        lane.outages += 1
-        failure = Halt if lane.outages >= OUTAGES_IN_A_ROW else Outage
+        throttle.outages += 1
+        failure = Halt if throttle.outages >= OUTAGES_IN_A_ROW else Outage
         raise failure(
             f"{model.name}: no answer in {counted(number, 'attempt')} ({attempt.error}); "
             "run the same command later to resume."
         )
-    elif fault == "rejected" and (lane.answered or is_continued(request)):
+    elif fault == "rejected" and (throttle.answered or is_continued(request)):
         # It may be this conversation alone, which must not stop every resume at its first call.
         raise Outage(f"{model.name}: a call failed ({attempt.error}); the same command tries it again.")
     what, cure = _CURES[fault]

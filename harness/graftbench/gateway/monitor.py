@@ -11,7 +11,7 @@ SILENT_CALLS = 20
 """Requests with tools, and no tool call in any reply, before the server is suspected."""
 
 
-class Watch:
+class ReplyMonitor:
     def __init__(self) -> None:
         self._told: set[tuple[str, str]] = set()
         self._first: dict[tuple[str, str], str] = {}

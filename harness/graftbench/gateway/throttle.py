@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 
-class Lane:
+class Throttle:
     """The width halves at a rate limit and grows by one for each width's worth of answers, as TCP's does."""
 
     def __init__(self, concurrency: int, stopped: asyncio.Event) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from graftbench.core.chat import Request
 from graftbench.episode.tasks import Outcome
-from graftbench.gateway.monitor import Watch
+from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.grading.departures import deviations
 from graftbench.grading.judged import calibration_questions, judgement_rows, judges_of, pair_questions
 from graftbench.grading.steps import Row, step_rows
 from graftbench.records.journal.chain import Damaged, journal_paths
-from graftbench.records.journal.history import History
+from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import outcomes_from_data
 from graftbench.records.manifest import GraderUsed, Standing
 from graftbench.records.store import Run, standing_of
@@ -53,7 +53,7 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) 
     reading, observed = run.read(), _Observed(run)
     graded: dict[Cell, list[Row]] = {cell: [] for cell in run.cells}
     judges = judges_of(run)
-    judged: dict[Cell, History] = {}
+    judged: dict[Cell, CellHistory] = {}
     texts: dict[Cell, Sequence[Outcome]] = {}
     for history in reading:
         cell = history.cell
@@ -89,11 +89,11 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) 
     )
 
 
-def _recorded(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
+def _recorded(run: Run, history: CellHistory) -> tuple[Sequence[Outcome], str]:
     return outcomes_from_data(run.index.task(history.cell).tree, history.outcomes), "unfinished"
 
 
-def _replayed(run: Run, history: History) -> tuple[Sequence[Outcome], str]:
+def _replayed(run: Run, history: CellHistory) -> tuple[Sequence[Outcome], str]:
     from graftbench.grading.replay import episode_of, replay  # Plain grading needs no prompts or parsers.
 
     episode = episode_of(run, history.cell)
@@ -107,10 +107,10 @@ class _Observed:
     def __init__(self, run: Run) -> None:
         self.rehearsal = False
         self.warnings: list[str] = []
-        self._roles, self._watch = run.manifest.roles, Watch()
+        self._roles, self._monitor = run.manifest.roles, ReplyMonitor()
 
-    def see(self, history: History) -> None:
+    def see(self, history: CellHistory) -> None:
         for entry in history.entries:
             self.rehearsal |= entry.attempt.rehearsal
             name = self._roles[entry.role].name if entry.role in self._roles else history.cell.model
-            self.warnings += self._watch.see(name, Request(entry.role), entry.attempt)
+            self.warnings += self._monitor.see(name, Request(entry.role), entry.attempt)

@@ -6,7 +6,7 @@ from graftbench.core.canonical import compact
 from graftbench.core.phrasing import counted
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
-from graftbench.records.journal.reading import Reading
+from graftbench.records.journal.reading import JournalReader
 from graftbench.records.manifest import GraderUsed, Scope, settings_for
 from graftbench.records.store import Run
 
@@ -16,7 +16,7 @@ _ROUTING = ("plugins", "provider", "providerOptions")
 
 def deviations(
     run: Run,
-    reading: Reading,
+    reading: JournalReader,
     graders: Mapping[str, GraderUsed],
     rows: Sequence[Row],
     judgements: Sequence[Row],
@@ -49,7 +49,7 @@ def diverged_cells(rows: Sequence[Row]) -> list[Row]:
 def _models(run: Run) -> Iterator[str]:
     """What models.yaml has made of them. A standing goes by a model's name, and a name can be an alias."""
     named = {*run.brief.models, *run.brief.roles.values()}
-    for key, model in run.manifest.cast.items():
+    for key, model in run.manifest.models_by_key.items():
         if model.is_reader:
             continue
         if model.name in named and _bare(model.name) != _bare(model.id):
@@ -71,7 +71,7 @@ def _bare(name: str) -> str:
     return name.rpartition("/")[2].replace(".", "-").lower()
 
 
-def _journals(run: Run, reading: Reading) -> Iterator[str]:
+def _journals(run: Run, reading: JournalReader) -> Iterator[str]:
     for file in reading.files:
         scope = Scope.model_validate(file.start.options)
         if scope != run.manifest.options:

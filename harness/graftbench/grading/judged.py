@@ -9,8 +9,8 @@ from graftbench.episode.judging import Pair, Probe, forfeit, judge_requests, pai
 from graftbench.episode.tasks import Outcome
 from graftbench.gateway.attempts import reply_of
 from graftbench.grading.steps import Row, grade_step, usage
-from graftbench.records.journal.history import Entry, History
-from graftbench.records.journal.packing import Namer
+from graftbench.records.journal.history import CellHistory, Entry
+from graftbench.records.journal.packing import RequestHasher
 from graftbench.records.store import Run
 from graftbench.study.briefs.schema import Judging
 from graftbench.study.cells import Cell, plan_pairs
@@ -64,7 +64,7 @@ def pair_questions(
 
 
 def judgement_rows(
-    run: Run, questions: Iterable[Question], histories: Mapping[Cell, History], *, replay: bool = False
+    run: Run, questions: Iterable[Question], histories: Mapping[Cell, CellHistory], *, replay: bool = False
 ) -> list[Row]:
     """With `replay`, replies count only if the judge was shown the texts as they are now."""
     rows = []
@@ -116,7 +116,9 @@ def failed_calibration(judging: Judging, judge: str, rows: Iterable[Row]) -> str
 def _verdict(run: Run, question: Question, answered: Sequence[Entry], replay: bool) -> str:
     if isinstance(question.subject, str):
         return question.subject
-    stale = replay and [e.request for e in answered] != list(map(Namer().hash, question.requests(run)))
+    stale = replay and [e.request for e in answered] != list(
+        map(RequestHasher().hash, question.requests(run))
+    )
     if len(answered) < 2 or stale:
         return "unfinished"
     return verdict([reply_of(entry.attempt).text for entry in answered])

@@ -6,15 +6,15 @@ from weakref import WeakKeyDictionary
 
 from graftbench.core.chat import Reply, Request
 from graftbench.episode.episode import Episode
-from graftbench.episode.prompting import Writer
+from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Outcome
 from graftbench.gateway.attempts import reply_of
 from graftbench.records.journal.history import Entry
-from graftbench.records.journal.packing import Namer
+from graftbench.records.journal.packing import RequestHasher
 from graftbench.records.store import Run
 from graftbench.study.cells import Cell
 
-_WRITERS: WeakKeyDictionary[Run, dict[tuple[str, str, str], Writer]] = WeakKeyDictionary()
+_WRITERS: WeakKeyDictionary[Run, dict[tuple[str, str, str], PromptWriter]] = WeakKeyDictionary()
 
 
 class Dialogue(Protocol):
@@ -46,15 +46,15 @@ def episode_of(run: Run, cell: Cell) -> Episode:
     arm, grammar = run.index.arm(cell), run.study.grammar
     writers, condition = _WRITERS.setdefault(run, {}), (cell.section, cell.arm, cell.variant)
     if condition not in writers:
-        writers[condition] = Writer(arm, grammar, run.prompts)
+        writers[condition] = PromptWriter(arm, grammar, run.prompts)
     return Episode(run.index.task(cell), arm, grammar, run.prompts, writers[condition])
 
 
 def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
     """Advance the dialogue. Gives the first recorded call that it does not make, if there is one."""
-    namer = Namer()
+    hasher = RequestHasher()
     for entry in answered:
-        if dialogue.request is None or namer.hash(dialogue.request) != entry.request:
+        if dialogue.request is None or hasher.hash(dialogue.request) != entry.request:
             return entry
         dialogue.answer(reply_of(entry.attempt))
     return None

@@ -19,7 +19,7 @@ from graftbench.records.journal.files import refuse_newer
 from graftbench.records.journal.locks import folder_lock
 from graftbench.records.manifest import GraderUsed, Standing
 from graftbench.records.store import MANIFEST, Run
-from graftbench.study.files.text import shown, write_text
+from graftbench.study.files.text import display_path, write_text
 
 FORMAT = 1
 GRADES = "grades.jsonl"
@@ -86,7 +86,7 @@ def save_grades(run: Run, grades: Grades) -> Path | None:
             grading = Grading(format=1, files=_hashes(run), **how)
             write_text(run.path / GRADING, json.dumps(grading.model_dump(), indent=2) + "\n")
     except OSError as error:
-        raise InputError(f"{shown(run.path)} cannot be written: {error.strerror}.") from None
+        raise InputError(f"{display_path(run.path)} cannot be written: {error.strerror}.") from None
     return kept
 
 
@@ -111,7 +111,9 @@ def read_rows(path: Path) -> list[Row]:
             try:
                 rows.append(dict(decoder.decode(line.decode())))
             except (ValueError, TypeError, RecursionError):
-                raise Damaged(f"{shown(path)}, line {number}: this is not a row; run regrade.") from None
+                raise Damaged(
+                    f"{display_path(path)}, line {number}: this is not a row; run regrade."
+                ) from None
     return rows
 
 

@@ -16,11 +16,11 @@ from graftbench.grading.judged import failed_calibration
 from graftbench.grading.replay import episode_of, replay
 from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, Grading, read_grading, read_rows
 from graftbench.grading.steps import name_of
-from graftbench.records.journal.history import History
+from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference
 from graftbench.records.store import MANIFEST, Run, standing_of
 from graftbench.study.briefs.lock import stored_differences
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -86,7 +86,7 @@ class _Audit:
 
     def _registration(self) -> str:
         run, manifest = self._run, self._run.manifest
-        where, standing = shown(run.path / MANIFEST), standing_of(manifest, run.study)
+        where, standing = display_path(run.path / MANIFEST), standing_of(manifest, run.study)
         if standing != manifest.standing:
             raise CheckFailed(
                 f"{where} calls the run {manifest.standing}, but its contents make it {standing}."
@@ -109,7 +109,8 @@ class _Audit:
         first, registered = min(files, key=lambda file: file.start.time), manifest.lock.registered
         if first.start.time < registered:
             raise CheckFailed(
-                f"{shown(first.path)}, line 1: the calls began at {_time(first.start.time)}, before the "
+                f"{display_path(first.path)}, line 1: the calls began at "
+                f"{_time(first.start.time)}, before the "
                 f"registration at {_time(registered)}."
             )
         return f"registered {_time(registered)}; first call {_time(first.start.time)}"
@@ -126,7 +127,7 @@ class _Audit:
         )
         return f"those of {counted(checked, 'cell')} follow from the raw replies{rest}"
 
-    def _replays(self, history: History) -> bool:
+    def _replays(self, history: CellHistory) -> bool:
         """Whether today's code rebuilds the whole conversation. As far as it does, outcomes must agree."""
         episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
         replied = {entry.step for entry in history.answered}
@@ -157,7 +158,7 @@ class _Audit:
         ):
             if missing := [row for row in rows if row[key] == "unfinished"]:
                 raise CheckFailed(
-                    f"{shown(self._run.path)} has no record of {len(missing):,} of its "
+                    f"{display_path(self._run.path)} has no record of {len(missing):,} of its "
                     f"{counted(len(rows), 'planned ' + noun)}, first {name_of(missing[0])}; resume the "
                     "run, or copy in the missing journals."
                 )
@@ -200,7 +201,7 @@ def _compare_labels(run: Run, grading: Grading, grades: Grades) -> None:
     ):
         if stored != found:
             raise CheckFailed(
-                f'{shown(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
+                f'{display_path(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
             )
 
 
@@ -214,7 +215,8 @@ def _compare(path: Path, rows: list[Row], cause: str, grown: bool) -> int:
             key = next(key for key in {**row, **stored} if stored.get(key, ...) != row.get(key, ...))
             what = f'"{key}" of {name_of(row)}' if row and stored else "the count of rows"
             raise CheckFailed(
-                f"{shown(path)}, line {number}: {what} is not what the records give, so {cause}; run regrade."
+                f"{display_path(path)}, line {number}: {what} is not what the records give, "
+                f"so {cause}; run regrade."
             )
     return same
 

@@ -8,7 +8,7 @@ from graftbench.core.phrasing import counted
 from graftbench.episode.tasks import Task
 
 
-class Census(NamedTuple):
+class CorpusSummary(NamedTuple):
     section: str
     tasks: int
     steps: int
@@ -24,13 +24,13 @@ class Census(NamedTuple):
         return f"Section {self.section}: {tasks}, {steps}, trees of {span}."
 
 
-def census(section: str, tasks: Sequence[Task]) -> Census:
+def census(section: str, tasks: Sequence[Task]) -> CorpusSummary:
     tags: dict[str, Counter[str]] = defaultdict(Counter)
     steps = [step for task in tasks for step in task.steps]
     for some in (*(task.tags for task in tasks), *(step.tags for step in steps)):
         for key, value in some.items():
             tags[key][value] += 1
     sizes = [sum(1 for _ in task.tree.walk()) for task in tasks]
-    return Census(
+    return CorpusSummary(
         section, len(tasks), len(steps), (min(sizes), max(sizes)), {k: dict(v) for k, v in tags.items()}
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from graftbench.core.errors import InputError
 from graftbench.gateway.models import price_of, providers_spelling, resolve_model
 from graftbench.gateway.prices import Price, listed_price
-from graftbench.planning.rehearsal import Exchange
+from graftbench.planning.rehearsal import RehearsedCall
 from graftbench.study.briefs.schema import Brief
 
 
@@ -24,13 +24,13 @@ class Cost:
     """In US dollars. None where the price is unknown."""
 
 
-class Meter:
+class CallCounter:
     """Calls by role: those made for each editor, and those made once in a run."""
 
     def __init__(self) -> None:
         self._used: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
 
-    def add(self, exchange: Exchange, *, once: bool = False) -> None:
+    def add(self, exchange: RehearsedCall, *, once: bool = False) -> None:
         self._used[exchange.request.role].append((exchange.input_tokens, exchange.output_tokens, once))
 
     def costs(self, brief: Brief, editors: Sequence[str], lab_root: Path) -> list[Cost]:

@@ -30,7 +30,7 @@ class Estimate:
         )
 
 
-def estimate(study: Study, cells: Sequence[Cell], cast: Mapping[str, Model]) -> Estimate:
+def estimate(study: Study, cells: Sequence[Cell], models_by_key: Mapping[str, Model]) -> Estimate:
     index = Index.of(study)
 
     @cache
@@ -39,7 +39,7 @@ def estimate(study: Study, cells: Sequence[Cell], cast: Mapping[str, Model]) -> 
         return [(model_key(e.request.role, cell.model), e.input_tokens, e.output_tokens) for e in exchanges]
 
     calls = [call for cell in cells for call in calls_of(cell._replace(repeat=1))]
-    prices = {key: price_of(model) for key, model in cast.items()}
+    prices = {key: price_of(model) for key, model in models_by_key.items()}
     costs = [price.cost(sent, written) for key, sent, written in calls if (price := prices[key])]
     return Estimate(
         len(calls),

@@ -9,8 +9,8 @@ from graftbench import reader
 from graftbench.episode.arm import Expectation
 from graftbench.grading.steps import Row
 from graftbench.planning.leaks import leaked_value
-from graftbench.planning.rehearsal import Exchange, Rehearsal
-from graftbench.study.briefs.load import Loaded
+from graftbench.planning.rehearsal import Rehearsal, RehearsedCall
+from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.briefs.schema import Condition, variant_tags
 
 Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "blocked", "unparsed"]
@@ -55,7 +55,7 @@ class Tally:
 
 
 class Findings:
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: LoadedBrief) -> None:
         self.tallies: dict[tuple[str, str, str, Expectation], Tally] = {}
         study, bundled = loaded.study, {file.name for file in loaded.files if file.lab.origin == "bundled"}
         self._boilerplate = "\n".join(
@@ -99,14 +99,14 @@ class Findings:
             requests, outcome = [exchange.request for exchange in exchanges], rehearsal.outcomes[step - 1]
             if value := leaked_value(rehearsal.task, outcome, requests, self._boilerplate):
                 return "leaked", f": {value}"
-        excuse, words = _excuse(exchanges)
-        if excuse == "unparsed" or expect == "solvable":
-            return excuse or "wrong", f": {words or row['reason'] or 'no reason given'}"
+        unsolved_reason, words = _unsolved_reason(exchanges)
+        if unsolved_reason == "unparsed" or expect == "solvable":
+            return unsolved_reason or "wrong", f": {words or row['reason'] or 'no reason given'}"
         return None
 
 
-def _excuse(exchanges: Sequence[Exchange]) -> tuple[Fault | None, str]:
+def _unsolved_reason(exchanges: Sequence[RehearsedCall]) -> tuple[Fault | None, str]:
     for text in (exchange.reply.text for exchange in exchanges):
-        if excuse := reader.excuse(text):
-            return excuse, text.partition("\n")[0].partition(": ")[2][:160]
+        if unsolved_reason := reader.unsolved_reason(text):
+            return unsolved_reason, text.partition("\n")[0].partition(": ")[2][:160]
     return None, ""

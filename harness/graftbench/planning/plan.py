@@ -7,10 +7,10 @@ from graftbench.episode.judging import Pair, judge_requests, pair_of
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Outcome
 from graftbench.grading.steps import Row, step_rows
-from graftbench.planning.costs import Cost, Meter
+from graftbench.planning.costs import CallCounter, Cost
 from graftbench.planning.findings import Findings, Tally
 from graftbench.planning.rehearsal import ask, rehearse
-from graftbench.study.briefs.load import Loaded
+from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index, plan_cells, plan_pairs
 from graftbench.study.lab import current_lab
@@ -35,13 +35,13 @@ class Plan:
 
 
 def plan_study(
-    loaded: Loaded, models: Sequence[str] = (), *, track: Callable[[list[Cell]], Iterable[Cell]] = iter
+    loaded: LoadedBrief, models: Sequence[str] = (), *, track: Callable[[list[Cell]], Iterable[Cell]] = iter
 ) -> Plan:
     """`models` are the editors to price; by default, the brief's. `track` can show progress."""
     study = loaded.study
     conditions = {(c.section, c.label, c.variant): c for c in study.brief.conditions()}
     cells, index = plan_cells(study, ["reader"]), Index.of(study)
-    findings, meter, rows = Findings(loaded), Meter(), list[Row]()
+    findings, meter, rows = Findings(loaded), CallCounter(), list[Row]()
     judged: dict[Cell, Outcome] = {}
     for cell in track(cells):
         condition, grader = conditions[cell.section, cell.arm, cell.variant], loaded.graders[cell.section]
@@ -78,7 +78,7 @@ def label_of(tally: Tally, study: Study) -> str:
     return f"{tally.arm} ({', '.join(details)})".removesuffix(" ()")
 
 
-def _invariants(loaded: Loaded) -> list[str]:
+def _invariants(loaded: LoadedBrief) -> list[str]:
     broken = [
         f"An invariant is broken in {problem.removesuffix('.')}." for problem in loaded.broken_invariants()
     ]
@@ -86,7 +86,7 @@ def _invariants(loaded: Loaded) -> list[str]:
     return broken[:MAX_LISTED] + ([f"{more:,} more invariants are broken."] if more > 0 else [])
 
 
-def _judge(study: Study, pair: Pair, meter: Meter, *, once: bool = False) -> None:
+def _judge(study: Study, pair: Pair, meter: CallCounter, *, once: bool = False) -> None:
     for role in study.brief.judging.judges if study.brief.judging else ():
         for request in judge_requests(pair, role, Prompts(study.prompts)):
             meter.add(ask(request), once=once)

@@ -13,7 +13,7 @@ from graftbench.study.briefs.study import Study
 
 
 @dataclass(frozen=True, slots=True)
-class Exchange:
+class RehearsedCall:
     request: Request
     reply: Reply
     input_tokens: int
@@ -24,18 +24,18 @@ class Exchange:
 class Rehearsal:
     task: Task
     """As the arm trims it."""
-    exchanges: list[Exchange]
+    exchanges: list[RehearsedCall]
     outcomes: list[Outcome]
 
 
-def ask(request: Request) -> Exchange:
+def ask(request: Request) -> RehearsedCall:
     if request.texts:
         body = reader.embed({"input": list(request.texts)})
     else:
         body = reader.respond({"messages": list(request.messages), "tools": list(request.tools)})
     usage = body["usage"]
     reply = reply_of(Attempt(body=body, answered=True))
-    return Exchange(request, reply, usage["prompt_tokens"], usage.get("completion_tokens", 0))
+    return RehearsedCall(request, reply, usage["prompt_tokens"], usage.get("completion_tokens", 0))
 
 
 def rehearse(study: Study, task: Task, arm: Arm) -> Rehearsal:

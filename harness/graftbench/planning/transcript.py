@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from graftbench.core.canonical import Json, compact, pretty
 from graftbench.core.chat import Message, Messages, text_of
 from graftbench.core.errors import InputError, suggest
-from graftbench.planning.rehearsal import Exchange, rehearse
+from graftbench.planning.rehearsal import RehearsedCall, rehearse
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index, plan_cells
 
@@ -15,7 +15,7 @@ from graftbench.study.cells import Cell, Index, plan_cells
 class Transcript:
     cell: Cell
     ablation: bool
-    exchanges: list[Exchange]
+    exchanges: list[RehearsedCall]
 
     def to_data(self) -> dict[str, Json]:
         where = {key: getattr(self.cell, key) for key in ("section", "task", "arm", "variant")}

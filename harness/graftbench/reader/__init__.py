@@ -8,7 +8,7 @@ notes from the messages alone, so it solves a step only if the harness really se
 """
 
 from graftbench.core.chat import FINGERPRINT
-from graftbench.reader.unsolved import excuse
+from graftbench.reader.unsolved import unsolved_reason
 from graftbench.reader.wire import embed, respond
 
-__all__ = ["FINGERPRINT", "embed", "excuse", "respond"]
+__all__ = ["FINGERPRINT", "embed", "respond", "unsolved_reason"]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from graftbench.core.canonical import Json
-from graftbench.reader.known_tree import World
+from graftbench.reader.known_tree import KnownTree
 from graftbench.reader.messages import Call, object_in
 from graftbench.reader.phrases import Text, pattern
 from graftbench.reader.shown import is_node
@@ -27,11 +27,11 @@ class Change:
     """Each is None where the request does not say enough."""
 
 
-def follow(edit: Edit, world: World) -> Change:
-    return Change(edit.node.id if isinstance(edit, Insert) else edit.id, edit, world.apply(edit))
+def follow(edit: Edit, known_tree: KnownTree) -> Change:
+    return Change(edit.node.id if isinstance(edit, Insert) else edit.id, edit, known_tree.apply(edit))
 
 
-def edit_of_op(op: Json, world: World) -> Edit | None:
+def edit_of_op(op: Json, known_tree: KnownTree) -> Edit | None:
     match op:
         case {"op": "set-attribute", "id": str(id), "key": str(key), "value": value}:
             return SetAttribute(id, key, value)
@@ -42,13 +42,13 @@ def edit_of_op(op: Json, world: World) -> Edit | None:
         case {"op": "remove", "id": str(id)}:
             return Remove(id)
         case {"op": "insert", "node": node} if is_node(node):
-            return Insert(*_place(op, None, world), Node.from_data(node))
+            return Insert(*_place(op, None, known_tree), Node.from_data(node))
         case {"op": "move", "id": str(id)}:
-            return Move(id, *_place(op, id, world))
+            return Move(id, *_place(op, id, known_tree))
     return None
 
 
-def edit_of_call(call: Call, result: str, world: World) -> Edit | None:
+def edit_of_call(call: Call, result: str, known_tree: KnownTree) -> Edit | None:
     """None for a call that failed or that edits nothing. A new node's id is in the result alone."""
     answer = object_in(result)
     if answer.get("ok") is not True:
@@ -67,7 +67,7 @@ def edit_of_call(call: Call, result: str, world: World) -> Edit | None:
         ):
             given = rest.get("index")
             return Insert(
-                parent, given if isinstance(given, int) else _end(parent, world), Node.from_data(node)
+                parent, given if isinstance(given, int) else _end(parent, known_tree), Node.from_data(node)
             )
     return None
 
@@ -107,16 +107,16 @@ def _echoed(line: str) -> Change:
             )
 
 
-def _place(op: dict[str, Json], moved: str | None, world: World) -> tuple[str, int]:
+def _place(op: dict[str, Json], moved: str | None, known_tree: KnownTree) -> tuple[str, int]:
     """The parent is "" if the anchor is in a part of the tree that was never shown."""
     if isinstance(parent := op.get("parentId"), str):
-        return parent, _end(parent, world)
-    anchor = world.nodes.get(str(op.get("before", op.get("after"))))
+        return parent, _end(parent, known_tree)
+    anchor = known_tree.nodes.get(str(op.get("before", op.get("after"))))
     if anchor is None or anchor.parent is None or anchor.id == moved:
         return "", 0
     siblings = [child for child in anchor.parent.children if child.id != moved]
     return anchor.parent.id, siblings.index(anchor) + ("after" in op)
 
 
-def _end(parent: str, world: World) -> int:
-    return world.nodes[parent].count if parent in world.nodes else 0
+def _end(parent: str, known_tree: KnownTree) -> int:
+    return known_tree.nodes[parent].count if parent in known_tree.nodes else 0

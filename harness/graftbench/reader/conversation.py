@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
-from graftbench.reader.known_tree import World
+from graftbench.reader.known_tree import KnownTree
 from graftbench.reader.messages import Form, Turn, json_in
 from graftbench.reader.notes import Notes
-from graftbench.reader.shown import read_exhibit
+from graftbench.reader.shown import read_shown
 from graftbench.reader.system import System, bullets
 from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.diff import edits_between
@@ -21,7 +21,7 @@ class Conversation:
     def __init__(self, system: System, turns: Sequence[Turn]) -> None:
         self.system = system
         self.turn = turns[-1]
-        self.world = World()
+        self.known_tree = KnownTree()
         self.notes = Notes()
         self._last: list[Change] = []
         self._earlier = turns[:-1]
@@ -49,31 +49,31 @@ class Conversation:
     def _attend(self, turn: Turn) -> None:
         self.notes.hear([*bullets(split_echo(turn.trailer)[1]), turn.instruction])
         if turn.shown:
-            shown = read_exhibit(turn.shown, self.system.grammar)
+            shown = read_shown(turn.shown, self.system.grammar)
             if shown is None:
                 raise Unparsed("the code block, which holds no tree")
-            self.world.see(shown)
+            self.known_tree.see(shown)
         for call, result in turn.results:
-            if call.name in LOOKING_TOOLS and (found := read_exhibit(result, self.system.grammar)):
-                self.world.see(found)
+            if call.name in LOOKING_TOOLS and (found := read_shown(result, self.system.grammar)):
+                self.known_tree.see(found)
 
     def _follow(self, turn: Turn) -> list[Change]:
-        world, form = self.world, self.form(turn)
+        known_tree, form = self.known_tree, self.form(turn)
         if form in ("tree", "rfc6902"):
             return self._follow_whole_tree(extract(turn.reply), form)
         # Lazily, because each edit is placed in the tree that the one before it left.
         if form == "tools":
-            edits = (edit_of_call(call, result, world) for call, result in turn.results)
+            edits = (edit_of_call(call, result, known_tree) for call, result in turn.results)
         else:
             ops = json_in(extract(turn.reply))
-            edits = (edit_of_op(op, world) for op in (ops if isinstance(ops, list) else ()))
-        return [follow(edit, world) for edit in edits if edit]
+            edits = (edit_of_op(op, known_tree) for op in (ops if isinstance(ops, list) else ()))
+        return [follow(edit, known_tree) for edit in edits if edit]
 
     def _follow_whole_tree(self, artifact: str, form: Form) -> list[Change]:
-        world, grammar = self.world, self.system.grammar
-        before = world.tree()
+        known_tree, grammar = self.known_tree, self.system.grammar
+        before = known_tree.tree()
         if form == "tree":
-            shown = read_exhibit(artifact, grammar)
+            shown = read_shown(artifact, grammar)
         else:
             patched = before and apply_rfc6902(before, artifact, grammar)
             shown = patched.to_data() if isinstance(patched, Node) else None
@@ -82,6 +82,6 @@ class Conversation:
         edits = (
             edits_between(before, Node.from_data(shown)) if before and before.id == shown.get("id") else []
         )
-        changes = [follow(edit, world) for edit in edits]
-        world.see(shown)
+        changes = [follow(edit, known_tree) for edit in edits]
+        known_tree.see(shown)
         return changes

@@ -12,7 +12,7 @@ from graftbench.reader.unsolved import Missing, Unparsed
 class Finder:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._world = conversation.world
+        self._known_tree = conversation.known_tree
         self._types = conversation.system.grammar.types
         self.found: list[str] = []
         """The id of every node that was referred to, or whose children were counted on the way to one."""
@@ -20,7 +20,7 @@ class Finder:
     def id(self, reference: Reference) -> str:
         """An id that the request gives is enough to edit by, unless the whole tree is known to lack it."""
         told = self._told(reference)
-        if told is None or self._world.whole:
+        if told is None or self._known_tree.whole:
             return self.node(reference).id
         self.found.append(told)
         return told
@@ -62,25 +62,25 @@ class Finder:
 
     def _node(self, reference: Reference) -> Known:
         if told := self._told(reference):
-            if told not in self._world.nodes:
+            if told not in self._known_tree.nodes:
                 raise self._lost(reference, f'the node "{told}"')
-            return self._world.nodes[told]
+            return self._known_tree.nodes[told]
         if reference.root:
-            return self._world.top()
+            return self._known_tree.top()
         if reference.within and reference.rank is not None:
             container = self._node(reference.within)
             for rank, node in enumerate(self._in_order(container, self.type(reference.type))):
                 if rank == reference.rank:
                     return node
             raise Missing(f'{reference.type} number {reference.rank + 1} inside "{container.id}"')
-        if reference.label in self._world.nodes:
-            return self._world.nodes[reference.label]
+        if reference.label in self._known_tree.nodes:
+            return self._known_tree.nodes[reference.label]
         return self._described(reference)
 
     def _described(self, reference: Reference) -> Known:
         type = self._type_of(reference)
         name = reference.label if reference.name is None else reference.name
-        fitting = [node for node in self._world.top().walk() if type in (None, node.type)]
+        fitting = [node for node in self._known_tree.top().walk() if type in (None, node.type)]
         what = f"the {reference.type}"
         if name is not None:
             fitting = [node for node in fitting if node.name == name]
@@ -94,13 +94,13 @@ class Finder:
         if len(fitting) > 1:
             raise Missing(f"which of {len(fitting)} nodes is {what}")
         # A name or a value picks a node out. A type alone does so only if no other can be hidden.
-        vague = name is None and not reference.having and self._closed(self._world.top(), type)
+        vague = name is None and not reference.having and self._closed(self._known_tree.top(), type)
         if vague or not fitting:
             raise self._lost(reference, what)
         return fitting[0]
 
     def _lost(self, reference: Reference, what: str) -> Missing:
-        root = self._world.top()
+        root = self._known_tree.top()
         type = self._type_of(reference) if reference.id is None or reference.type in self._types else None
         closed = self._closed(root, type)
         words = [word for word in (reference.name, reference.label) if word]
@@ -131,7 +131,7 @@ class Finder:
 
     def _holders(self, type: str) -> set[str]:
         if not self._types:
-            return {node.type for node in self._world.nodes.values()}
+            return {node.type for node in self._known_tree.nodes.values()}
         holders: set[str] = set()
         inner = {type}
         while inner := {name for name, t in self._types.items() if inner.intersection(t.children)} - holders:

@@ -60,7 +60,7 @@ class Known:
         return Node(self.type, self.name, self.id, dict(self.all_attributes()), children)
 
 
-class World:
+class KnownTree:
     def __init__(self) -> None:
         self.root: Known | None = None
         self.nodes: dict[str, Known] = {}

@@ -11,7 +11,7 @@ from graftbench.reader.prose import judge
 from graftbench.reader.replies import fenced_json, fenced_tree, next_calls, patch_ops
 from graftbench.reader.solver import Solver
 from graftbench.reader.system import read_system
-from graftbench.reader.unsolved import ASK_MARKER, Missing, Stuck, Unparsed
+from graftbench.reader.unsolved import ASK_MARKER, Missing, Unparsed, Unsolved
 from graftbench.trees.express import as_rfc6902
 from graftbench.trees.node import Node
 
@@ -41,7 +41,7 @@ def reply_to(messages: Sequence[Message], tools: Container[str]) -> Message:
         }
         for n, call in enumerate(reply, 1)
     ]
-    # A question is also said in words, where `excuse` reads it.
+    # A question is also said in words, where `unsolved_reason` reads it.
     return {"role": "assistant", "content": reply[0].arguments.get("question"), "tool_calls": calls}
 
 
@@ -57,10 +57,10 @@ class _Responder:
         try:
             self._conversation.catch_up()
             if self._form in ("tree", "rfc6902"):
-                self._before = self._conversation.world.tree()
+                self._before = self._conversation.known_tree.tree()
             return self._keep_memo() or self._solve()
-        except Stuck as stuck:
-            return self._look(stuck) or self._give_up(stuck)
+        except Unsolved as unsolved:
+            return self._look(unsolved) or self._give_up(unsolved)
 
     def _keep_memo(self) -> list[Call]:
         if _MEMO_TOOL not in self._tools or any(call.name == _MEMO_TOOL for call, _ in self._turn.results):
@@ -100,7 +100,7 @@ class _Responder:
             case "ids":
                 return fenced_json(list(dict.fromkeys(solver.finder.found)))
             case "tree":
-                return fenced_tree(self._conversation.world.top().to_node(), self._conversation.system)
+                return fenced_tree(self._conversation.known_tree.top().to_node(), self._conversation.system)
             case "rfc6902":
                 if self._before is None:
                     raise Missing("the whole tree")
@@ -108,34 +108,37 @@ class _Responder:
             case _:
                 return fenced_json(patch_ops(solver.edits, solver.anchors))
 
-    def _look(self, stuck: Stuck) -> list[Call]:
+    def _look(self, unsolved: Unsolved) -> list[Call]:
         """Every look that might find what is missing and that this turn has not tried."""
-        if not isinstance(stuck, Missing) or self._turn.tool_rounds >= _MOST_LOOKS:
+        if not isinstance(unsolved, Missing) or self._turn.tool_rounds >= _MOST_LOOKS:
             return []
         tried = {(call.name, call.text) for call, _ in self._turn.results}
-        for tool, key, leads in (("find_nodes", "query", stuck.queries), ("expand_node", "id", stuck.closed)):
+        for tool, key, leads in (
+            ("find_nodes", "query", unsolved.queries),
+            ("expand_node", "id", unsolved.closed),
+        ):
             looks = [Call(tool, compact({key: lead})) for lead in dict.fromkeys(leads) if tool in self._tools]
             if untried := [call for call in looks if (call.name, call.text) not in tried]:
                 return untried
         return []
 
-    def _ask(self, stuck: Stuck) -> str | list[Call]:
+    def _ask(self, unsolved: Unsolved) -> str | list[Call]:
         """Nothing, unless a fact is missing and there is a way to ask for it."""
-        if not isinstance(stuck, Missing):
+        if not isinstance(unsolved, Missing):
             return []
         if _ASK_TOOL in self._tools:
-            return [Call(_ASK_TOOL, compact({"question": stuck.sentence}))]
-        return f"{ASK_MARKER} {stuck.sentence}" if self._conversation.system.may_ask else []
+            return [Call(_ASK_TOOL, compact({"question": unsolved.sentence}))]
+        return f"{ASK_MARKER} {unsolved.sentence}" if self._conversation.system.may_ask else []
 
-    def _give_up(self, stuck: Stuck) -> str | list[Call]:
+    def _give_up(self, unsolved: Unsolved) -> str | list[Call]:
         """A question, or the reason with a valid reply that changes nothing, so no correction follows."""
         system, unread = self._conversation.system, self._conversation.notes.unread
-        if isinstance(stuck, Missing) and unread:
-            stuck = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
-        if question := self._ask(stuck):
+        if isinstance(unsolved, Missing) and unread:
+            unsolved = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
+        if question := self._ask(unsolved):
             return question
         if self._form in ("answer", "tools"):
-            return stuck.sentence
+            return unsolved.sentence
         if self._form == "tree":
-            return f"{stuck.sentence}\n\n{fenced_tree(self._before or Node(system.grammar.root), system)}"
-        return f"{stuck.sentence}\n\n{fenced_json([])}"
+            return f"{unsolved.sentence}\n\n{fenced_tree(self._before or Node(system.grammar.root), system)}"
+        return f"{unsolved.sentence}\n\n{fenced_json([])}"

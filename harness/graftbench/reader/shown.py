@@ -31,7 +31,7 @@ _SHAPE = {
 }
 
 
-def read_exhibit(text: str, grammar: Grammar) -> dict[str, Json] | None:
+def read_shown(text: str, grammar: Grammar) -> dict[str, Json] | None:
     """None if the text shows no tree."""
     data = _from_html(text, grammar) if text.lstrip().startswith("<") else json_in(text)
     return data if is_node(data) else None

@@ -10,7 +10,7 @@ from graftbench.reader.known_tree import Known
 from graftbench.reader.language import read
 from graftbench.reader.messages import short_hash
 from graftbench.reader.prose import rewrite
-from graftbench.reader.unsolved import Missing, Stuck, Unparsed
+from graftbench.reader.unsolved import Missing, Unparsed, Unsolved
 from graftbench.trees.edits import Edit, Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.node import Node
 
@@ -20,14 +20,14 @@ class Solver:
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._world = conversation.world
+        self._known_tree = conversation.known_tree
         self._outline: dict[tuple[str, ...], Known] = {}
         self.finder = Finder(conversation)
         self.edits: list[Edit] = []
         self.anchors: dict[int, str] = {}
         """For an insert or a move, by its index in `edits`: the sibling that it goes before, if any."""
         self.answer: str | None = None
-        self.doubt: Stuck | None = None
+        self.doubt: Unsolved | None = None
         """Why the edits, each of them asked for, may not be all that was asked for."""
 
     def solve(self) -> None:
@@ -69,20 +69,20 @@ class Solver:
                 return self._undo()
 
     def _make(self, edit: Edit) -> None:
-        if isinstance(edit, Move | Remove) and (node := self._world.nodes.get(edit.id)):
+        if isinstance(edit, Move | Remove) and (node := self._known_tree.nodes.get(edit.id)):
             into_itself = isinstance(edit, Move) and any(inner.id == edit.parent for inner in node.walk())
             if node.parent is None or into_itself:
                 raise Missing(f'a way to {edit.kind.split("-")[0]} "{node.id}" that leaves a tree')
         if isinstance(edit, Insert | Move):
             siblings = self._siblings(
-                self._world.node(edit.parent), edit.id if isinstance(edit, Move) else None
+                self._known_tree.node(edit.parent), edit.id if isinstance(edit, Move) else None
             )
             if edit.index > len(siblings):
                 raise Missing(f'a position {edit.index + 1} under "{edit.parent}"')
             if edit.index < len(siblings):
                 self.anchors[len(self.edits)] = siblings[edit.index].id
         self.edits.append(edit)
-        self._world.apply(edit)
+        self._known_tree.apply(edit)
 
     def _targets(self, target: to.Reference | to.Every) -> list[str]:
         if isinstance(target, to.Reference):
@@ -128,7 +128,7 @@ class Solver:
         """Drawn from the request, so that it differs from those that earlier steps gave to hidden nodes."""
         turn = self._conversation.turn
         seed = f"{turn.instruction} {turn.shown} {len(self.edits)}"
-        while (seed := f"r{short_hash(seed)}") in self._world.nodes:
+        while (seed := f"r{short_hash(seed)}") in self._known_tree.nodes:
             pass
         return seed
 
@@ -140,9 +140,9 @@ class Solver:
             self._make(Insert(parent.id, parent.count, node))
             self._outline[line.number] = parent.children[-1]
             return []
-        if self._world.root is None:
-            self._world.see({"type": node.type, "id": node.id})
-        root = self._outline[line.number] = self._world.top()
+        if self._known_tree.root is None:
+            self._known_tree.see({"type": node.type, "id": node.id})
+        root = self._outline[line.number] = self._known_tree.top()
         edits: list[Edit] = [Remove(child.id) for child in root.all_children()]
         edits += [
             RemoveAttribute(root.id, key) for key in root.all_attributes() if key not in node.attributes
@@ -165,7 +165,7 @@ class Solver:
         return [undo for undo in undos if undo]
 
     def _answer(self, question: to.Question) -> str:
-        node = self.finder.node(question.node) if question.node else self._world.top()
+        node = self.finder.node(question.node) if question.node else self._known_tree.top()
         match question.about:
             case "child-count":
                 return str(node.count)

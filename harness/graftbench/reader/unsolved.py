@@ -2,12 +2,12 @@
 
 from typing import ClassVar, Literal, TypeAlias
 
-Excuse: TypeAlias = Literal["missing", "unparsed"]
+UnsolvedReason: TypeAlias = Literal["missing", "unparsed"]
 
 ASK_MARKER = "NEED-INFO:"
 
 
-class Stuck(Exception):
+class Unsolved(Exception):
     """The reader would have to guess."""
 
     opening: ClassVar[str]
@@ -19,7 +19,7 @@ class Stuck(Exception):
         return f"{self.opening} {detail}."
 
 
-class Missing(Stuck):
+class Missing(Unsolved):
     """The wording is clear, and something that it needs is not in the request."""
 
     opening = "A fact is missing from the request:"
@@ -32,13 +32,13 @@ class Missing(Stuck):
         """Searches that may find it, for find_nodes."""
 
 
-class Unparsed(Stuck):
+class Unparsed(Unsolved):
     """The wording is beyond the reader, which says nothing about whether a model could follow it."""
 
     opening = "I cannot parse this wording:"
 
 
-def excuse(text: str) -> Excuse | None:
+def unsolved_reason(text: str) -> UnsolvedReason | None:
     """Why the reader did not solve a step, from the text of its reply; None if it gave no reason."""
     if text.removeprefix(f"{ASK_MARKER} ").startswith(Missing.opening):
         return "missing"

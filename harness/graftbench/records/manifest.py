@@ -99,16 +99,16 @@ class Manifest(Strict):
     brief: StoredBrief
 
     @property
-    def cast(self) -> dict[str, Model]:
+    def models_by_key(self) -> dict[str, Model]:
         """Every model, by `model_key`."""
         return {model_key("editor", model.name): model for model in self.models} | self.roles
 
     @property
     def is_free(self) -> bool:
-        return all(model.is_reader for model in self.cast.values())
+        return all(model.is_reader for model in self.models_by_key.values())
 
     def model_hashes(self) -> dict[str, str]:
-        return {key: digest(_sorted(model.identity())) for key, model in self.cast.items()}
+        return {key: digest(_sorted(model.identity())) for key, model in self.models_by_key.items()}
 
     def study_with(self, brief: Brief, tasks: Mapping[str, tuple[Task, ...]]) -> Study:
         stored = self.brief

@@ -17,12 +17,12 @@ from graftbench.records.journal.chain import Damaged, encode
 from graftbench.records.journal.files import JournalFile, journal_files, refuse_newer
 from graftbench.records.journal.history import Call
 from graftbench.records.journal.outcomes import outcomes_from_data
-from graftbench.records.journal.reading import Reading
+from graftbench.records.journal.reading import JournalReader
 from graftbench.records.manifest import FORMAT, Manifest, Scope, Standing, identity_of
 from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index, plan_cells
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 from graftbench.study.taskfile import task_from_data, task_to_data
 
 __all__ = ["MANIFEST", "TASKS", "Call", "Run", "open_run", "standing_of", "tasks_text"]
@@ -43,7 +43,7 @@ class Run:
         except ValidationError as error:
             where = ".".join(map(str, error.errors()[0]["loc"]))
             raise Damaged(
-                f'{shown(path / MANIFEST)}: "{where}" is not as this graftbench writes it; '
+                f'{display_path(path / MANIFEST)}: "{where}" is not as this graftbench writes it; '
                 "restore the file, or use the version that it names."
             ) from None
         self._study = study
@@ -74,18 +74,20 @@ class Run:
         for file in files:
             if file.start.run != self.identity:
                 raise Damaged(
-                    f"{shown(file.path)}, line 1: this journal was written for another brief, corpus or "
+                    f"{display_path(file.path)}, line 1: this journal was "
+                    "written for another brief, corpus or "
                     f"registration than {MANIFEST} holds; one of them was changed or comes from another run."
                 )
             if not self.manifest.options.covers(Scope.model_validate(file.start.options)):
                 raise Damaged(
-                    f"{shown(file.path)}, line 1: this journal covers more tasks, arms or repeats than "
+                    f"{display_path(file.path)}, line 1: this journal covers more tasks, "
+                    "arms or repeats than "
                     f"{MANIFEST} does; use the {MANIFEST} that was written with it."
                 )
         return files
 
-    def read(self, cells: Container[Cell] | None = None, *, requests: bool = False) -> Reading:
-        return Reading(self.journals(), self.manifest.model_hashes(), cells, requests)
+    def read(self, cells: Container[Cell] | None = None, *, requests: bool = False) -> JournalReader:
+        return JournalReader(self.journals(), self.manifest.model_hashes(), cells, requests)
 
     def outcomes(self, cells: Iterable[Cell]) -> dict[Cell, list[Outcome]]:
         """The recorded outcomes of each cell; fewer than its steps if it is unfinished."""
@@ -107,9 +109,11 @@ class Run:
         try:
             raw = path.read_bytes()
         except OSError as error:
-            raise Damaged(f"{shown(path)} cannot be read ({error.strerror}); restore it.") from None
+            raise Damaged(f"{display_path(path)} cannot be read ({error.strerror}); restore it.") from None
         if hashlib.sha256(raw).hexdigest() != self.manifest.tasks:
-            raise Damaged(f"{shown(path)} does not match its hash in {MANIFEST}; restore it from a copy.")
+            raise Damaged(
+                f"{display_path(path)} does not match its hash in {MANIFEST}; restore it from a copy."
+            )
         return raw
 
     def _tasks(self) -> dict[str, tuple[Task, ...]]:
@@ -127,14 +131,16 @@ def open_run(path: Path | str) -> Run:
     file = folder / MANIFEST
     if not file.is_file():
         problem = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{shown(folder)} {problem}; name a run's folder, such as runs/X-reader.")
+        raise InputError(f"{display_path(folder)} {problem}; name a run's folder, such as runs/X-reader.")
     try:
         stored = json.loads(file.read_bytes())
         refuse_newer(file, stored["format"], FORMAT)
     except OSError as error:
-        raise InputError(f"{shown(file)} cannot be read: {error.strerror}.") from None
+        raise InputError(f"{display_path(file)} cannot be read: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise Damaged(f"{shown(file)} is not as graftbench wrote it; restore it from a copy.") from None
+        raise Damaged(
+            f"{display_path(file)} is not as graftbench wrote it; restore it from a copy."
+        ) from None
     return Run(folder, stored)
 
 
@@ -151,7 +157,7 @@ def tasks_text(study: Study) -> str:
 def standing_of(manifest: Manifest, study: Study) -> Standing:
     """The first that applies."""
     brief, scope = study.brief, manifest.options
-    if any(model.is_reader for model in manifest.cast.values()):
+    if any(model.is_reader for model in manifest.models_by_key.values()):
         return "rehearsal"
     if manifest.differences or manifest.lock is None:
         return "exploratory"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.checkup import Checkup, Gate, Part
 from graftbench.core.canonical import Json
 from graftbench.core.phrasing import WIDTH, wrapped
@@ -100,7 +100,9 @@ def _part(part: Part) -> dict[str, Json]:
 
 
 def _opening(checkup: Checkup) -> str:
-    return f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {words.money(checkup.cost)}."
+    return (
+        f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {descriptions.money(checkup.cost)}."
+    )
 
 
 def _gate_lines(head: str, parts: Sequence[Part]) -> list[str]:
@@ -130,7 +132,12 @@ def _change(part: Part) -> tuple[str, ...]:
     if (found := part.change) is None:
         return "no pairs", "-", "-", "-"
     pairs = f"{found.first_only}-{found.second_only} of {found.n}"
-    return pairs, words.points(found.difference), words.interval(found), words.p_value(found.p)
+    return (
+        pairs,
+        descriptions.points(found.difference),
+        descriptions.interval(found),
+        descriptions.p_value(found.p),
+    )
 
 
 def _why(gate: Gate) -> str:

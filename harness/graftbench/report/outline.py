@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Table
 from graftbench.analysis.published import is_model
 from graftbench.report.blocks import Block, Heading, Sheet, Text
@@ -102,7 +102,11 @@ class Outline:
             name = contrast.group.name + ("" if one_control else f" vs {contrast.against}")
             b, c = found.first_only, found.second_only
             counts = f"{b}/{c}/{found.n - b - c}" if first.judge else f"{b}-{c} of {found.n}"
-            figures = [words.points(found.difference), words.interval(found), words.p_value(found.p)]
+            figures = [
+                descriptions.points(found.difference),
+                descriptions.interval(found),
+                descriptions.p_value(found.p),
+            ]
             rows.append((whose, [name, counts, *figures, published.cell(contrast)]))
             if remarks := "; ".join(self.remarks(contrast)):
                 notes.append(Text(f"{name}{f' on {whose}' if whose else ''}: {remarks}.", 1))
@@ -115,17 +119,23 @@ class Outline:
     def remarks(self, contrast: Contrast) -> Iterator[str]:
         found, zeroed = contrast.found, contrast.with_blocked
         if contrast.blocked:
-            yield f"{words.counted(contrast.blocked, 'pair')} {'excluded' if contrast.judge else 'blocked'}"
+            yield (
+                f"{descriptions.counted(contrast.blocked, 'pair')} "
+                f"{'excluded' if contrast.judge else 'blocked'}"
+            )
         if zeroed:
-            yield f"with those scored 0, {words.points(zeroed.difference)} points ({words.interval(zeroed)})"
+            yield (
+                f"with those scored 0, {descriptions.points(zeroed.difference)} "
+                f"points ({descriptions.interval(zeroed)})"
+            )
         if any(contrast.missing):
             yield "{} unfinished on its side and {} on the other".format(*contrast.missing)
         if contrast.unpaired:
             yield f"{contrast.unpaired:,} with no partner"
         if found.clustered and found.worst_case and (contrast.margin or not self.short):
-            low, high = map(words.points, found.worst_case)
+            low, high = map(descriptions.points, found.worst_case)
             yield (
-                f"clustered in {words.counted(found.clusters, 'task')}, with a design effect of "
+                f"clustered in {descriptions.counted(found.clusters, 'task')}, with a design effect of "
                 f"{found.design_effect:.2f}; if each task stood or fell whole, {low} to {high}"
             )
 
@@ -137,15 +147,15 @@ class Outline:
                 [
                     arm.group.label,
                     *(amount(arm.total[key]) for key in ("input_tokens", "output_tokens")),
-                    words.money(arm.total["cost"]),
+                    descriptions.money(arm.total["cost"]),
                     f"{arm.solved_tasks}/{arm.tasks}",
                     amount(arm.per_solved_task["tokens"]) if arm.solved_tasks else "-",
                     ""
                     if self.short and free
-                    else words.money(arm.per_solved_task["cost"])
+                    else descriptions.money(arm.per_solved_task["cost"])
                     if arm.solved_tasks
                     else "-",
-                    "" if self.short else words.number(arm.per_solved_task["seconds"]),
+                    "" if self.short else descriptions.number(arm.per_solved_task["seconds"]),
                 ],
             )
             for arm in self.analysis.arms
@@ -216,8 +226,12 @@ def by_title(contrasts: Iterable[Contrast]) -> list[list[Contrast]]:
 
 def _figures(line: Line) -> list[str]:
     if line.rate is None:
-        return [f"{line.n:,}", words.number(line.value)]
-    return [f"{line.rate.successes}/{line.n}", words.percent(line.rate.rate), words.rate_interval(line.rate)]
+        return [f"{line.n:,}", descriptions.number(line.value)]
+    return [
+        f"{line.rate.successes}/{line.n}",
+        descriptions.percent(line.rate.rate),
+        descriptions.rate_interval(line.rate),
+    ]
 
 
 def about_judge(judge: Judge) -> str:
@@ -230,12 +244,13 @@ def about_judge(judge: Judge) -> str:
     if judge.agreement and (raw := judge.agreement.raw).n:
         kappa = "undefined" if judge.agreement.kappa is None else f"{judge.agreement.kappa:.2f}"
         text += (
-            f" It agrees with the primary on {raw.successes}/{raw.n} pairs, {words.percent(raw.rate)}% "
-            f"({words.rate_interval(raw)}); kappa {kappa}."
+            f" It agrees with the primary on {raw.successes}/{raw.n} pairs, "
+            f"{descriptions.percent(raw.rate)}% "
+            f"({descriptions.rate_interval(raw)}); kappa {kappa}."
         )
     if odd := _left_out(judge.unreadable, "unreadable and scored as ties", judge.forfeits, "forfeited"):
         text += f" Pairs: {odd}."
-    return f"{text} Tokens {amount(judge.tokens)}, cost {words.money(judge.cost)}."
+    return f"{text} Tokens {amount(judge.tokens)}, cost {descriptions.money(judge.cost)}."
 
 
 def _left_out(first: int, first_kind: str, second: int, second_kind: str) -> str:

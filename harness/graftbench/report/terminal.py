@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis
 from graftbench.core.phrasing import WIDTH
 from graftbench.report.blocks import Block, Heading, Sheet, Text
@@ -22,7 +22,7 @@ def render_terminal(analysis: Analysis) -> str:
     if hypotheses := Counter(gate.verdict for gate in analysis.gates if not gate.decides):
         lines.append(f"Hypotheses: {', '.join(f'{n} {verdict}' for verdict, n in hypotheses.most_common())}.")
     if outline.left_out:
-        lines.append(f"The written report has {words.counted(outline.left_out, 'more table')}.")
+        lines.append(f"The written report has {descriptions.counted(outline.left_out, 'more table')}.")
     return "\n".join(lines)
 
 

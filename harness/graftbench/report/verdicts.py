@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Check, GateResult, Group
 from graftbench.report.blocks import Text
 
@@ -18,7 +18,7 @@ def in_full(gate: GateResult, whose: Callable[[Group], str], depth: int = 1) -> 
         who += f", {_both(check)}" if len(gate.checks) > 1 else ""
         yield Text(f"{who}: {_finding(check)}", depth + 1)
     if not gate.checks and not gate.parts:
-        yield Text(words.sentence(gate.reason), depth + 1)
+        yield Text(descriptions.sentence(gate.reason), depth + 1)
 
 
 def in_short(gate: GateResult, *, said: str) -> Iterator[Text]:
@@ -29,7 +29,7 @@ def in_short(gate: GateResult, *, said: str) -> Iterator[Text]:
     lone = gate.checks[0].found if len(gate.checks) == 1 and gate.checks[0].found not in gate.reason else ""
     reason = "" if gate.decides and gate.reason in said else gate.reason
     if lone or reason:
-        yield Text(" ".join(map(words.sentence, filter(None, (lone, reason)))), 2)
+        yield Text(" ".join(map(descriptions.sentence, filter(None, (lone, reason)))), 2)
 
 
 def _parts(gate: GateResult, depth: int) -> Iterator[Text]:
@@ -53,8 +53,11 @@ def _finding(check: Check) -> str:
         return f"{check.reason}."
     holm = ""
     if check.p is not None and check.adjusted_p is not None:
-        holm = f"; the claim's {words.p_is(check.p)}, and {words.p_value(check.adjusted_p)} after Holm"
-    return f"{check.found}{holm}. {words.sentence(check.reason)}".strip()
+        holm = (
+            f"; the claim's {descriptions.p_is(check.p)}, "
+            f"and {descriptions.p_value(check.adjusted_p)} after Holm"
+        )
+    return f"{check.found}{holm}. {descriptions.sentence(check.reason)}".strip()
 
 
 def _both(result: Check | GateResult) -> str:

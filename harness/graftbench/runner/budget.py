@@ -60,8 +60,8 @@ class Spending:
         if own:
             self.own.add(cost, attempt.answered)
 
-    def recall(self, cast: Mapping[str, Model], cell: Cell, entry: Entry, *, own: bool) -> None:
-        if model := cast.get(model_key(entry.role, cell.model)):
+    def recall(self, models_by_key: Mapping[str, Model], cell: Cell, entry: Entry, *, own: bool) -> None:
+        if model := models_by_key.get(model_key(entry.role, cell.model)):
             self.add(model, entry.attempt, own=own or cell.calibrates)
 
     def check(self, budget: float, shard: Shard) -> None:

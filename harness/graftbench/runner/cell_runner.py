@@ -10,34 +10,34 @@ from graftbench.gateway.attempts import Attempt
 from graftbench.gateway.client import Gateway
 from graftbench.gateway.failures import Halt, Outage
 from graftbench.gateway.models import Model
-from graftbench.gateway.monitor import Watch
+from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.grading.replay import Dialogue, replay
 from graftbench.records.journal.files import model_key
-from graftbench.records.journal.history import History
+from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference, outcome_to_data
 from graftbench.records.journal.writing import CellWriter, Journal
 from graftbench.records.store import Run
-from graftbench.runner.folder import Past
+from graftbench.runner.folder import ResumeState
 from graftbench.runner.options import Observer, RunOptions
 from graftbench.runner.preflight import versions
 from graftbench.study.cells import Cell
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 from graftbench.trees.node import Node
 
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
 
 
-class Buyer:
-    def __init__(self, run: Run, past: Past, options: RunOptions, observer: Observer) -> None:
+class CellRunner:
+    def __init__(self, run: Run, past: ResumeState, options: RunOptions, observer: Observer) -> None:
         self.stopped: GraftbenchError | None = None
         """Why no further call will be sent."""
         self.outage: Outage | None = None
         self.replies = 0
         self.gateway = Gateway(options.concurrency)
         self._run, self._past, self._options, self._observer = run, past, options, observer
-        self._cast, self._paid = run.manifest.cast, not run.manifest.is_free
-        self._watch = Watch()
+        self._models, self._paid = run.manifest.models_by_key, not run.manifest.is_free
+        self._monitor = ReplyMonitor()
         self._journal: Journal | None = None
         self._done = self._outages = 0
 
@@ -71,7 +71,8 @@ class Buyer:
             rescue = journal.close()
         except OSError as error:
             raise Unfinished(
-                f"{shown(self._run.path)} and the temporary folder cannot be written ({error.strerror}), so "
+                f"{display_path(self._run.path)} and the temporary folder "
+                f"cannot be written ({error.strerror}), so "
                 "the replies in flight are lost; make room, and run the same command to resume."
             ) from None
         if rescue:
@@ -80,7 +81,7 @@ class Buyer:
                 "run the same command on this machine to take them back and resume."
             )
 
-    def _resume(self, history: History, dialogue: Dialogue) -> Dialogue:
+    def _resume(self, history: CellHistory, dialogue: Dialogue) -> Dialogue:
         differs = replay(dialogue, history.answered)
         place = differs.place if differs else None
         if history.outcomes and not place:
@@ -108,8 +109,8 @@ class Buyer:
         if self._journal is None:
             self._admit()
             self._journal = self._open_journal()
-            self.gateway.prepare(self._cast.values())
-        history = self._past.begun.pop(cell, None) or History(cell)
+            self.gateway.prepare(self._models.values())
+        history = self._past.begun.pop(cell, None) or CellHistory(cell)
         writer = CellWriter(self._journal, cell, len(history.answered), history.after)
         written = len(history.outcomes)
         while True:
@@ -118,7 +119,7 @@ class Buyer:
             written = len(dialogue.outcomes)
             if (request := dialogue.request) is None:
                 break
-            model = self._cast[model_key(request.role, cell.model)]
+            model = self._models[model_key(request.role, cell.model)]
             record = partial(self._record, self._journal, writer, model, request)
             try:
                 dialogue.answer(await self.gateway.call(model, request, record, self._admit))
@@ -154,7 +155,7 @@ class Buyer:
         writer.attempt(request, attempt)
         self.replies += attempt.answered
         self._past.spending.add(model, attempt)
-        for text in self._watch.see(model.name, request, attempt):
+        for text in self._monitor.see(model.name, request, attempt):
             journal.add("warning", text=text)
             self._observer.warn(f"Warning: {text}")
         # The reader's replies are free to lose. It never waits, so signals need a turn of the loop.
@@ -172,17 +173,19 @@ class Buyer:
                 for file in self._past.files
                 if file.start.shard.overlaps(shard)
             },
-            "versions": versions(list(self._cast.values())),
+            "versions": versions(list(self._models.values())),
         }
         try:
             return Journal(run.path, shard, start, paid=self._paid)
         except OSError as error:
-            raise Halt(f"{shown(run.path)} cannot be written ({error.strerror}); make room first.") from None
+            raise Halt(
+                f"{display_path(run.path)} cannot be written ({error.strerror}); make room first."
+            ) from None
 
     def _disk_trouble(self, journal: Journal) -> str:
         reason = journal.file.failure.strerror if journal.file.failure else ""
-        return f"{shown(self._run.path)} cannot be written ({reason})"
+        return f"{display_path(self._run.path)} cannot be written ({reason})"
 
 
-def _was_refused(history: History) -> bool:
+def _was_refused(history: CellHistory) -> bool:
     return bool(history.entries) and not history.entries[-1].attempt.answered

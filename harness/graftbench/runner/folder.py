@@ -12,7 +12,7 @@ from graftbench.core.errors import InputError
 from graftbench.records.journal.appending import take_back_rescued
 from graftbench.records.journal.chain import JOURNAL, journal_paths
 from graftbench.records.journal.files import JournalFile
-from graftbench.records.journal.history import History
+from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
 from graftbench.records.manifest import Manifest
 from graftbench.records.store import MANIFEST, TASKS, Run, open_run, standing_of
@@ -20,28 +20,28 @@ from graftbench.runner.budget import Spending
 from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Shard
-from graftbench.study.files.text import shown, write_text
+from graftbench.study.files.text import display_path, write_text
 
 # Git must hand a journal back byte for byte, in whatever repository the folder ends up.
 _FOR_GIT = {".gitattributes": "* -text\n", ".gitignore": f"{LOCKS}/\n"}
 
 
 @dataclass
-class Past:
+class ResumeState:
     """What the journals already hold."""
 
     spending: Spending = field(default_factory=Spending)
     files: list[JournalFile] = field(default_factory=list)
     done: set[Cell] = field(default_factory=set)
-    begun: dict[Cell, History] = field(default_factory=dict)
+    begun: dict[Cell, CellHistory] = field(default_factory=dict)
     heard_from: set[str] = field(default_factory=set)
     """The models that have answered, or that another process is asking now, by `model_key`."""
 
 
 @contextmanager
-def occupy(
+def open_run_folder(
     path: Path, wanted: Manifest, study: Study, tasks: str, shard: Shard, *, ours: bool
-) -> Iterator[tuple[Run, Past]]:
+) -> Iterator[tuple[Run, ResumeState]]:
     """`ours` says that graftbench chose the folder, and so may clear one that holds nothing paid for."""
     _check_place(path)
     with shard_lock(path, shard):
@@ -58,7 +58,7 @@ def occupy(
         if clause := _other_study(stored.manifest, wanted):
             raise _refusal(path, clause)
         stored.check_tasks()
-        past = _read_past(Run(path, stored.stored, study), wanted, shard)
+        past = _read_resume_state(Run(path, stored.stored, study), wanted, shard)
         with folder_lock(path):
             past.heard_from |= _awaited(path, past, shard)
             run = _widen(open_run(path), wanted, study, past)
@@ -67,11 +67,13 @@ def occupy(
 
 def _check_place(path: Path) -> None:
     if path.exists() and not path.is_dir():
-        raise InputError(f"--out: {shown(path)} is a file; name a folder.")
+        raise InputError(f"--out: {display_path(path)} is a file; name a folder.")
     names = {entry.name for entry in path.glob("[!.]*")} - {TASKS}
     # Journals alone are shards that were copied together; reading them shows whether they belong.
     if names and MANIFEST not in names and JOURNAL not in names and not (path / LOCKS).exists():
-        raise InputError(f"--out: {shown(path)} holds other files and no run; name a new or empty folder.")
+        raise InputError(
+            f"--out: {display_path(path)} holds other files and no run; name a new or empty folder."
+        )
 
 
 def _is_spent_rehearsal(path: Path, wanted: Manifest) -> bool:
@@ -93,25 +95,25 @@ def _write_manifest(path: Path, data: dict[str, Json]) -> None:
     write_text(path / MANIFEST, json.dumps(data, indent=2) + "\n")
 
 
-def _read_past(run: Run, wanted: Manifest, shard: Shard) -> Past:
-    reading, cast = run.read(), run.manifest.cast | wanted.cast
+def _read_resume_state(run: Run, wanted: Manifest, shard: Shard) -> ResumeState:
+    reading, models_by_key = run.read(), run.manifest.models_by_key | wanted.models_by_key
     own = shard.tasks(run.study)
-    past = Past(files=list(reading.files))
+    past = ResumeState(files=list(reading.files))
     for history in reading:
         cell = history.cell
         for entry in history.entries:
-            past.spending.recall(cast, cell, entry, own=(cell.section, cell.task) in own)
+            past.spending.recall(models_by_key, cell, entry, own=(cell.section, cell.task) in own)
         if history.done:
             past.done.add(cell)
         else:
             past.begun[cell] = history
     for cell, entry in reading.aside:
-        past.spending.recall(cast, cell, entry, own=False)
+        past.spending.recall(models_by_key, cell, entry, own=False)
     past.heard_from = set(reading.replies)
     return past
 
 
-def _awaited(path: Path, past: Past, shard: Shard) -> set[str]:
+def _awaited(path: Path, past: ResumeState, shard: Shard) -> set[str]:
     """A first reply can take minutes, and would be unusable if its model's settings changed meanwhile."""
     others = set(busy_shards(path)) - {shard}
     live = (file for file in past.files if file.start.shard in others and not file.ended)
@@ -129,18 +131,18 @@ def _other_study(stored: Manifest, wanted: Manifest) -> str | None:
     return None
 
 
-def _widen(run: Run, wanted: Manifest, study: Study, past: Past) -> Run:
+def _widen(run: Run, wanted: Manifest, study: Study, past: ResumeState) -> Run:
     """The stored run, with the tasks, arms, repeats and models that are now asked for."""
-    stored, cast = run.manifest, wanted.cast
+    stored, models_by_key = run.manifest, wanted.models_by_key
     if not wanted.options.covers(stored.options):
         options = " ".join(stored.options.as_options()) or "all its tasks and arms"
         raise _refusal(run.path, f"it covers {options}, and a run can be widened but not narrowed")
-    for key, model in stored.cast.items():
+    for key, model in stored.models_by_key.items():
         if key not in past.heard_from:  # Nothing to mix with: its name or a refused setting may be mended.
             continue
-        if key not in cast:
+        if key not in models_by_key:
             raise _refusal(run.path, f"it has {model.name} as {key.partition(':')[0]}")
-        if (was := model.identity()) != (now := cast[key].identity()):
+        if (was := model.identity()) != (now := models_by_key[key].identity()):
             name = min(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))
             values = (compact(side[name]) if name in side else "unset" for side in (was, now))
             raise _refusal(run.path, "its {} had {} {}, which is now {}".format(model.name, name, *values))
@@ -159,6 +161,6 @@ def _widen(run: Run, wanted: Manifest, study: Study, past: Past) -> Run:
 
 def _refusal(path: Path, clause: str) -> InputError:
     return InputError(
-        f"{shown(path)} holds a different run: {clause}; to resume it, go back to how it was, "
+        f"{display_path(path)} holds a different run: {clause}; to resume it, go back to how it was, "
         "or start a new run with another --out."
     )

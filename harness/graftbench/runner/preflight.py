@@ -13,7 +13,7 @@ from graftbench.gateway.models import READER, Model, check_key, resolve_model
 from graftbench.records.manifest import GraderUsed, Manifest, Scope, StoredBrief, settings_for
 from graftbench.records.store import standing_of
 from graftbench.runner.options import RunOptions
-from graftbench.study.briefs.load import Loaded, load_study
+from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lock import Registration, registration
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, plan_cells, plan_pairs
@@ -22,7 +22,7 @@ from graftbench.study.lab import current_lab
 _LONGEST_NAME = 100
 
 
-def propose(loaded: Loaded, options: RunOptions, tasks: str) -> Manifest:
+def plan_manifest(loaded: LoadedBrief, options: RunOptions, tasks: str) -> Manifest:
     """`tasks` is the text of tasks.jsonl."""
     study = loaded.study
     editors = _editors(study, options)
@@ -30,16 +30,16 @@ def propose(loaded: Loaded, options: RunOptions, tasks: str) -> Manifest:
     if not cells:
         raise InputError(f"These options leave {study.name} nothing to run; widen --arm or --limit.")
     roles = _roles(study, cells, options, editors[0].is_reader)
-    cast = (*editors, *roles.values())
+    models = (*editors, *roles.values())
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
     own = registration(load_study(loaded.path, size=study.size)) if options.corpus else state
-    if own.differences and not options.exploratory and not all(model.is_reader for model in cast):
+    if own.differences and not options.exploratory and not all(model.is_reader for model in models):
         raise CheckFailed(
             f"{study.name} cannot run on a model, because {', '.join(own.differences)}; {own.advice}, "
             "or give --exploratory for a run that is labelled so."
         )
-    for model in cast:
+    for model in models:
         check_key(model)
     chosen = tuple(label for label in study.brief.arms if label in options.arms)
     arms = () if len(chosen) == len(study.brief.arms) else chosen
@@ -52,7 +52,7 @@ def propose(loaded: Loaded, options: RunOptions, tasks: str) -> Manifest:
         roles=roles,
         options=Scope(arms=arms, limit=options.limit, repeats=options.repeats),
         differences=tuple(_departures(own, options)),
-        versions=versions(cast),
+        versions=versions(models),
         commit=state.commit,
         lock=state.lock,
         fingerprint=state.fingerprint,
@@ -63,9 +63,9 @@ def propose(loaded: Loaded, options: RunOptions, tasks: str) -> Manifest:
     return manifest.model_copy(update={"standing": standing_of(manifest, study)})
 
 
-def versions(cast: Sequence[Model]) -> dict[str, str]:
+def versions(models: Sequence[Model]) -> dict[str, str]:
     found = {"graftbench": __version__, "python": platform.python_version()}
-    if any(model.route == "litellm" for model in cast):
+    if any(model.route == "litellm" for model in models):
         from importlib.metadata import version
 
         found["litellm"] = version("litellm")

@@ -21,14 +21,14 @@ from graftbench.grading.judged import (
 from graftbench.grading.replay import Questions, episode_of
 from graftbench.grading.saved import save_grades
 from graftbench.records.store import Run, tasks_text
-from graftbench.runner.cell_runner import Buyer
-from graftbench.runner.folder import occupy
+from graftbench.runner.cell_runner import CellRunner
+from graftbench.runner.folder import open_run_folder
 from graftbench.runner.interrupts import on_interrupt
 from graftbench.runner.options import Observer, RunOptions
-from graftbench.runner.preflight import default_folder, propose
-from graftbench.study.briefs.load import Loaded
+from graftbench.runner.preflight import default_folder, plan_manifest
+from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.cells import Cell
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 from graftbench.study.lab import Grader
 
 
@@ -49,64 +49,67 @@ class Interrupted(Unfinished):
     """By Ctrl-C or SIGTERM."""
 
 
-def execute(loaded: Loaded, options: RunOptions, observer: Observer | None = None) -> RunResult:
+def execute(loaded: LoadedBrief, options: RunOptions, observer: Observer | None = None) -> RunResult:
     """Raises what is refused before any call; a run that stops early is graded, and says why."""
     study, tasks, observer = loaded.study, tasks_text(loaded.study), observer or Observer()
-    wanted = propose(loaded, options, tasks)
+    wanted = plan_manifest(loaded, options, tasks)
     path = options.out or default_folder(wanted, options)
     try:
-        with occupy(path, wanted, study, tasks, options.shard, ours=options.out is None) as (run, past):
-            buyer = Buyer(run, past, options, observer)
-            asyncio.run(_buy(buyer, run, options, observer, loaded.graders))
+        with open_run_folder(path, wanted, study, tasks, options.shard, ours=options.out is None) as (
+            run,
+            past,
+        ):
+            runner = CellRunner(run, past, options, observer)
+            asyncio.run(_run_stages(runner, run, options, observer, loaded.graders))
             grades = grade_run(run, loaded.graders)
-            stopped = buyer.stopped or buyer.outage
+            stopped = runner.stopped or runner.outage
             try:
                 save_grades(run, grades)
             except InputError as error:
                 stopped = stopped or Unfinished(f"{error} Make room, and run the same command to resume.")
     except OSError as error:
-        problem = f"{shown(path)} cannot be written ({error.strerror})"
+        problem = f"{display_path(path)} cannot be written ({error.strerror})"
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise Unfinished(f"{problem}; make room, and run the same command to resume.") from None
         raise InputError(f"{problem}; choose another folder with --out.") from None
-    return RunResult(run, grades, buyer.replies, past.spending.known, stopped)
+    return RunResult(run, grades, runner.replies, past.spending.known, stopped)
 
 
-async def _buy(
-    buyer: Buyer, run: Run, options: RunOptions, observer: Observer, graders: Mapping[str, Grader]
+async def _run_stages(
+    runner: CellRunner, run: Run, options: RunOptions, observer: Observer, graders: Mapping[str, Grader]
 ) -> None:
     def interrupt() -> None:
-        buyer.stop(Interrupted("Interrupted; the same command resumes the run."))
+        runner.stop(Interrupted("Interrupted; the same command resumes the run."))
         observer.warn("Stopping once the calls in flight have landed. Press Ctrl-C again to give them up.")
 
-    stages = asyncio.ensure_future(_stages(buyer, run, options.shard.select(run.study, run.cells), graders))
+    stages = asyncio.ensure_future(_stages(runner, run, options.shard.select(run.study, run.cells), graders))
     with on_interrupt(interrupt, stages.cancel):
         try:
-            async with buyer.gateway:
+            async with runner.gateway:
                 await stages
         except asyncio.CancelledError:
-            if not buyer.stopped:
+            if not runner.stopped:
                 raise
         finally:
-            buyer.close()
+            runner.close()
 
 
-async def _stages(buyer: Buyer, run: Run, cells: list[Cell], graders: Mapping[str, Grader]) -> None:
+async def _stages(runner: CellRunner, run: Run, cells: list[Cell], graders: Mapping[str, Grader]) -> None:
     judges = judges_of(run) if cells else ()
     for judge in judges:
         probes = calibration_questions(run, judge)
-        if not await _ask(buyer, run, f"Calibrating {judge}", probes):
+        if not await _ask(runner, run, f"Calibrating {judge}", probes):
             return
         if judge == judges[0] and (failure := _shortfall(run, judge, probes)):
             advice = f"choose another with --role {judge}=MODEL"
-            buyer.stop(CheckFailed(f"{failure}, so no edit was bought; {advice}."))
+            runner.stop(CheckFailed(f"{failure}, so no edit was bought; {advice}."))
             return
-    await buyer.finish("Editing", cells, partial(episode_of, run))
-    if judges and not buyer.stopped:
-        await _ask(buyer, run, "Judging", pair_questions(run, cells, run.outcomes(cells), graders))
+    await runner.finish("Editing", cells, partial(episode_of, run))
+    if judges and not runner.stopped:
+        await _ask(runner, run, "Judging", pair_questions(run, cells, run.outcomes(cells), graders))
 
 
-async def _ask(buyer: Buyer, run: Run, stage: str, questions: Iterable[Question]) -> bool:
+async def _ask(runner: CellRunner, run: Run, stage: str, questions: Iterable[Question]) -> bool:
     questions = list(questions)
     # A cell's questions are numbered by call, so it waits until all its edits are in.
     waiting = {question.cell for question in questions if question.subject == "unfinished"}
@@ -114,7 +117,7 @@ async def _ask(buyer: Buyer, run: Run, stage: str, questions: Iterable[Question]
     for question in questions:
         if question.cell not in waiting and (both_orders := question.requests(run)):
             requests[question.cell] += both_orders
-    return await buyer.finish(stage, list(requests), lambda cell: Questions(requests[cell]))
+    return await runner.finish(stage, list(requests), lambda cell: Questions(requests[cell]))
 
 
 def _shortfall(run: Run, judge: str, probes: list[Question]) -> str | None:

@@ -90,7 +90,7 @@ class _Refused(Exception):
     """A call that cannot be carried out. The message is for the model."""
 
 
-class Workbench:
+class LiveTree:
     """The tree that tool calls edit. It can lack a required attribute, so validate it when a round ends."""
 
     def __init__(self, tree: Node, grammar: Grammar) -> None:
@@ -198,10 +198,10 @@ def _checked(name: str, arguments: Json) -> dict[str, Json]:
     return given
 
 
-_HANDLERS: Mapping[str, Callable[[Workbench, dict[str, Json]], dict[str, Json]]] = {
-    "insertNode": Workbench._insert,
-    "setAttribute": Workbench._set_attribute,
-    "setName": Workbench._set_name,
-    "moveNode": Workbench._move,
-    "removeNode": Workbench._remove,
+_HANDLERS: Mapping[str, Callable[[LiveTree, dict[str, Json]], dict[str, Json]]] = {
+    "insertNode": LiveTree._insert,
+    "setAttribute": LiveTree._set_attribute,
+    "setName": LiveTree._set_name,
+    "moveNode": LiveTree._move,
+    "removeNode": LiveTree._remove,
 }

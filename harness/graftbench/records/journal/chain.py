@@ -11,7 +11,7 @@ import orjson
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import CheckFailed
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 FORMAT = 1
 HASH_LENGTH = 32
@@ -90,7 +90,8 @@ def read_lines(path: Path) -> Iterator[Line]:
             if line[:_BODY] != b'%s%s",' % (_OPEN, previous.encode()):
                 cause = "its line ends were converted" if body.endswith(b"\r\n") else "it was changed"
                 raise Damaged(
-                    f"{shown(path)}, line {number}: this record does not follow from the one before it, "
+                    f"{display_path(path)}, line {number}: this record does "
+                    "not follow from the one before it, "
                     f"so {cause} or a line is missing; restore the file from a copy."
                 )
             yield Line(number, offset + _BODY, previous, body)

@@ -14,7 +14,7 @@ from graftbench.core.errors import InputError
 from graftbench.core.phrasing import too_new
 from graftbench.records.journal.chain import FORMAT, JOURNAL, SEALS, Damaged, Line, journal_paths, read_lines
 from graftbench.study.cells import Shard
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 
 class Start(BaseModel):
@@ -64,16 +64,18 @@ class JournalFile:
         for mark in self.marks:
             if mark.records > self.records:
                 raise Damaged(
-                    f"{shown(self.path)}, line {self.records + 1}: the file ends here, but "
-                    f"{shown(mark.witness)} counts {mark.records} records in it; restore it from a copy."
+                    f"{display_path(self.path)}, line {self.records + 1}: the file ends here, but "
+                    f"{display_path(mark.witness)} counts {mark.records} records in it; "
+                    "restore it from a copy."
                 )
 
     def _compare(self, line: Line) -> None:
         for mark in self.marks:
             if mark.records == line.number and mark.hash != line.hash:
                 raise Damaged(
-                    f"{shown(self.path)}, line {line.number}: this is not the record that "
-                    f"{shown(mark.witness)} saw, so one of them was rewritten; restore both from a copy."
+                    f"{display_path(self.path)}, line {line.number}: this is not the record that "
+                    f"{display_path(mark.witness)} saw, so one of them was rewritten; "
+                    "restore both from a copy."
                 )
 
 
@@ -83,7 +85,7 @@ def model_key(role: str, editor: str) -> str:
 
 def refuse_newer(path: Path, version: Json, known: int) -> None:
     if refusal := too_new(version, known):
-        raise InputError(f"{shown(path)}: {refusal}")
+        raise InputError(f"{display_path(path)}: {refusal}")
 
 
 def journal_files(run: Path) -> list[JournalFile]:
@@ -99,8 +101,8 @@ def journal_files(run: Path) -> list[JournalFile]:
                 marks[name].append(Mark(records, last, path))
     for name in sorted(marks.keys() - {file.path.stem for file in files}):
         raise Damaged(
-            f"{shown(run / JOURNAL / name)}.jsonl is missing or empty, though "
-            f"{shown(marks[name][0].witness)} names it; restore it from a copy."
+            f"{display_path(run / JOURNAL / name)}.jsonl is missing or empty, though "
+            f"{display_path(marks[name][0].witness)} names it; restore it from a copy."
         )
     return files
 
@@ -111,7 +113,7 @@ def _seal(path: Path) -> Mark:
         refuse_newer(path, seal["format"], FORMAT)
         return Mark(int(seal["records"]), seal["hash"], path)
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise Damaged(f"{shown(path)} is not a seal; restore it from a copy.") from None
+        raise Damaged(f"{display_path(path)} is not a seal; restore it from a copy.") from None
 
 
 def _start(path: Path) -> Start | None:
@@ -122,10 +124,11 @@ def _start(path: Path) -> Start | None:
             refuse_newer(path, record["format"], FORMAT)
             start = Start.model_validate(record)
         except (ValueError, KeyError, RecursionError):
-            raise Damaged(f"{shown(path)}, line 1: this is not the start of a journal.") from None
+            raise Damaged(f"{display_path(path)}, line 1: this is not the start of a journal.") from None
         if start.name != path.stem:
             raise Damaged(
-                f"{shown(path)} was written as {start.name}.jsonl; rename it, or remove it if it is a copy."
+                f"{display_path(path)} was written as {start.name}.jsonl; "
+                "rename it, or remove it if it is a copy."
             )
         return start
     return None

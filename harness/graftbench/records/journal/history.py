@@ -14,7 +14,7 @@ from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.records.journal.chain import WIRE
 from graftbench.records.journal.packing import REQUEST_LISTS, Names
 from graftbench.study.cells import Cell
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 
 class Place(NamedTuple):
@@ -22,7 +22,7 @@ class Place(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{shown(self.path)}, line {self.line}"
+        return f"{display_path(self.path)}, line {self.line}"
 
 
 class Entry(NamedTuple):
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(slots=True)
-class History:
+class CellHistory:
     cell: Cell
     entries: list[Entry] = field(default_factory=list)
     outcomes: list[dict[str, Json]] = field(default_factory=list)

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from graftbench.core.errors import InputError
 from graftbench.study.cells import Shard
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 
 LOCKS = ".locks"
 
@@ -27,7 +27,8 @@ def shard_lock(run: Path, shard: Shard) -> Iterator[None]:
             if other.overlaps(shard):
                 part = f"shard {other} of this run" if other.of > 1 else "this run"
                 raise InputError(
-                    f"{shown(run)}: another process is working on {part}; wait for it, or stop it first."
+                    f"{display_path(run)}: another process is working on {part}; "
+                    "wait for it, or stop it first."
                 )
         own.acquire()
     try:

@@ -25,7 +25,7 @@ def request_hash(role: str, names: Names) -> str:
     return short_hash(encode([role, *(names.get(field, []) for field in REQUEST_LISTS)]))
 
 
-class Namer:
+class RequestHasher:
     """Names the items of one conversation's requests, encoding each message only when it first appears."""
 
     def __init__(self) -> None:

@@ -11,14 +11,14 @@ from graftbench.core.canonical import Json
 from graftbench.gateway.attempts import Attempt
 from graftbench.records.journal.chain import HASH_LENGTH, VALUE, VALUE_JOINT, Damaged, Line, short_hash
 from graftbench.records.journal.files import JournalFile, model_key
-from graftbench.records.journal.history import Entry, History, Place, Values
+from graftbench.records.journal.history import CellHistory, Entry, Place, Values
 from graftbench.records.journal.packing import Names, request_hash, unpack
 from graftbench.study.cells import Cell
 
 _VALUE_STARTS = len(VALUE) + HASH_LENGTH + len(VALUE_JOINT)
 
 
-class Reading:
+class JournalReader:
     def __init__(
         self,
         files: Sequence[JournalFile],
@@ -35,10 +35,10 @@ class Reading:
         self.replies: Counter[str] = Counter()
         """By `model_key`."""
         self._models, self._cells, self._requests = models, cells, requests
-        self._open: dict[Cell, History] = {}
+        self._open: dict[Cell, CellHistory] = {}
         self._done: set[Cell] = set()
 
-    def __iter__(self) -> Iterator[History]:
+    def __iter__(self) -> Iterator[CellHistory]:
         """Each cell as it is finished, then those that never were."""
         for file in self.files:
             previous: dict[Cell, Names] = {}
@@ -52,7 +52,7 @@ class Reading:
                     yield finished
         yield from self._open.values()
 
-    def _read(self, file: JournalFile, line: Line, previous: dict[Cell, Names]) -> History | None:
+    def _read(self, file: JournalFile, line: Line, previous: dict[Cell, Names]) -> CellHistory | None:
         if line.body.startswith(VALUE):
             if self._requests:
                 self._index(file, line)
@@ -85,10 +85,10 @@ class Reading:
                 return self._open.pop(cell)
         return None
 
-    def _history(self, cell: Cell, after: str) -> History | None:
+    def _history(self, cell: Cell, after: str) -> CellHistory | None:
         """The history that a record continues, if it is the one that stands."""
         if cell not in self._open and cell not in self._done and not after:
-            self._open[cell] = History(cell)
+            self._open[cell] = CellHistory(cell)
         history = self._open.get(cell)
         return history if history and history.after == after else None
 

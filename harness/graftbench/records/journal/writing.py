@@ -23,7 +23,7 @@ from graftbench.records.journal.chain import (
     journal_paths,
 )
 from graftbench.records.journal.locks import LOCKS
-from graftbench.records.journal.packing import Namer, Names, lists_of, pack, request_hash
+from graftbench.records.journal.packing import Names, RequestHasher, lists_of, pack, request_hash
 from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import write_text
 
@@ -72,7 +72,7 @@ class CellWriter:
 
     def __init__(self, journal: Journal, cell: Cell, calls: int, after: str) -> None:
         self._journal, self._cell, self._calls, self._after = journal, cell, calls, after
-        self._namer = Namer()
+        self._hasher = RequestHasher()
         self._previous: Names = {}
 
     def attempt(self, request: Request, attempt: Attempt) -> None:
@@ -80,7 +80,7 @@ class CellWriter:
         if wire := attempt.wire:
             lists |= {WIRE + field: items for field, items in wire.items() if isinstance(items, list)}
             data["wire"] = {field: None if WIRE + field in lists else value for field, value in wire.items()}
-        names = self._namer.names(lists)
+        names = self._hasher.names(lists)
         self._store(names, lists)
         own = self._add(
             "attempt",

@@ -10,7 +10,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis
 from graftbench.records.store import Run
 from graftbench.report.page.evidence import BUDGET, Budget, gather
@@ -31,7 +31,7 @@ def render_page(analysis: Analysis, runs: Sequence[Run], budget: Budget = BUDGET
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["words"] = words
+    templates.globals["descriptions"] = descriptions
     body = templates.get_template("body.html").render(analysis=analysis, page=sections, evidence=evidence)
     # Only now is the data complete: laying out the body is what asks for listings and charts.
     data = {**listings.to_data(), "charts": sections.charts, "evidence": evidence.to_data()}

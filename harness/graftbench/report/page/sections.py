@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from graftbench.analysis import descriptions as words
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis, ArmSummary, Check, Contrast, Group, Line, Table
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
@@ -79,16 +79,20 @@ class Sections:
         if not check.rows:
             return Link("")
         listing = self._listings.of_rows(self._title(name, check.group), check.rows)
-        return Link(words.counted(len(check.rows), "step"), listing)
+        return Link(descriptions.counted(len(check.rows), "step"), listing)
 
     def spending(self) -> Plots:
         arms, rows = self._analysis.arms, []
         for arm, listing in zip(arms, self._arms, strict=True):
             each = arm.per_solved_task
             totals = [amount(arm.total["input_tokens"]), amount(arm.total["output_tokens"])]
-            per_solved = [amount(each["tokens"]), words.money(each["cost"]), words.number(each["seconds"])]
+            per_solved = [
+                amount(each["tokens"]),
+                descriptions.money(each["cost"]),
+                descriptions.number(each["seconds"]),
+            ]
             solved = Link(f"{arm.solved_tasks}/{arm.tasks}", listing)
-            cells: list[Link | str] = [*totals, words.money(arm.total["cost"]), solved]
+            cells: list[Link | str] = [*totals, descriptions.money(arm.total["cost"]), solved]
             rows.append((arm.group, [*cells, *(per_solved if arm.solved_tasks else ["-"] * 3)]))
         columns = ["input", "output", "cost", "tasks solved", "tokens each", "cost each", "seconds each"]
         notes = ["The last three columns are per solved task. A task is solved if all its steps are."]
@@ -120,7 +124,7 @@ class Sections:
         for place, line in enumerate(lines):
             listing = self._line_listing(table, line)
             cells: list[Link | str] = [Link(_size(line), listing), _estimate(line)]
-            cells += [words.rate_interval(line.rate)] if line.rate else []
+            cells += [descriptions.rate_interval(line.rate)] if line.rate else []
             cells += [
                 _count(line.blocked, listing, "blocked"),
                 _count(line.missing, listing, "unfinished"),
@@ -153,11 +157,15 @@ class Sections:
                 _count(found.first_only, listing, tabs[True, False]),
                 _count(found.second_only, listing, tabs[False, True]),
                 Link(f"{found.n:,}", listing),
-                *(words.points(found.difference), words.interval(found), words.p_value(found.p)),
+                *(
+                    descriptions.points(found.difference),
+                    descriptions.interval(found),
+                    descriptions.p_value(found.p),
+                ),
             ]
             rows.append((contrast.group, [*cells, published.cell(contrast)]))
             if found.difference is not None:
-                note = f"{words.points(found.difference)} points ({words.interval(found)})"
+                note = f"{descriptions.points(found.difference)} points ({descriptions.interval(found)})"
                 point = _share(place, found.difference, found, note, listing)
                 series.append(self._series(contrast.group, [point]))
             if remarks := "; ".join(self._outline.remarks(contrast)):
@@ -207,14 +215,17 @@ class Sections:
         total, rate = arm.total[key], arm.rate
         if total is not None and rate.rate is not None:
             each = total / rate.n
-            note = f"{self._name(arm.group)}: {words.percent(rate.rate)}%, {words.number(each)} {_SPENT[key]}"
+            note = (
+                f"{self._name(arm.group)}: {descriptions.percent(rate.rate)}%, "
+                f"{descriptions.number(each)} {_SPENT[key]}"
+            )
             point = _share(each, rate.rate, rate, note, listing)
             yield self._series(arm.group, [point])
 
     def _points(self, line: Line, place: int, listing: int) -> list[Point]:
         note, rate = f"{self._name(line.group)}: {_estimate(line)}", line.rate
         if rate and rate.rate is not None:
-            note += f" ({words.rate_interval(rate)}), {_size(line)}"
+            note += f" ({descriptions.rate_interval(rate)}), {_size(line)}"
             return [_share(place, rate.rate, rate, note, listing)]
         return [] if line.value is None else [Point(place, line.value, None, None, note, listing)]
 
@@ -250,8 +261,8 @@ def _size(line: Line) -> str:
 
 def _estimate(line: Line) -> str:
     if line.rate is None:
-        return words.number(line.value)
-    return f"{words.percent(line.rate.rate)}%" if line.n else "-"
+        return descriptions.number(line.value)
+    return f"{descriptions.percent(line.rate.rate)}%" if line.n else "-"
 
 
 def _share(place: float, share: float, found: Rate | Comparison, note: str, listing: int) -> Point:

@@ -7,20 +7,20 @@ from graftbench.core.schema import merge
 from graftbench.episode.arm import Arm
 from graftbench.study.files.document import Document
 from graftbench.study.files.yaml import read_yaml
-from graftbench.study.lab.places import Found, Lab
+from graftbench.study.lab.places import Lab, LabFile
 
 SHARED_ARMS = "briefs/arms.yaml"
 MAX_CHAIN = 20
 
 
-class ArmBook:
+class ArmResolver:
     """Reads a file of shared arms only when a label needs it, and validates only the arms asked for."""
 
     def __init__(self, lab: Lab, own: Document) -> None:
         self._own = own
-        self._shelves = [Found(each, SHARED_ARMS) for each in lab.with_bundled]
-        self._read: dict[Found, Document] = {}
-        self.files: set[Found] = set()
+        self._shelves = [LabFile(each, SHARED_ARMS) for each in lab.with_bundled]
+        self._read: dict[LabFile, Document] = {}
+        self.files: set[LabFile] = set()
         """The files from which an arm was taken."""
 
     def resolve(self, label: str) -> Arm:
@@ -51,7 +51,7 @@ class ArmBook:
             known += defined if level >= start else ()
         raise asker.error(f'no arm "{label}" is defined here or in {SHARED_ARMS}; {suggest(label, known)}')
 
-    def _documents(self) -> Iterator[tuple[Found | None, Document]]:
+    def _documents(self) -> Iterator[tuple[LabFile | None, Document]]:
         yield None, self._own
         for file in self._shelves:
             if file not in self._read and file.lab.inside(file.name).is_file():

@@ -12,7 +12,7 @@ from graftbench.episode.episode import Episode
 from graftbench.episode.prompts import Prompts
 from graftbench.study.briefs.claims import AnalysisPlan
 from graftbench.study.briefs.front import split
-from graftbench.study.briefs.load import Loaded
+from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.briefs.schema import Condition
 from graftbench.study.briefs.study import Study
 from graftbench.study.taskfile import task_to_data
@@ -49,7 +49,7 @@ _WORDS = {
 _MAKE_REQUESTS = {"settings", "grammar", "arm", "prompt", "tasks"}
 
 
-def fingerprint(loaded: Loaded) -> dict[str, str]:
+def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
     """Of the study at the size that was loaded."""
     study = loaded.study
     hashes = stored_fingerprint(study)

@@ -11,7 +11,7 @@ from graftbench.core.canonical import Json
 from graftbench.core.errors import InputError, suggest
 from graftbench.core.phrasing import too_new
 from graftbench.core.schema import merge
-from graftbench.study.briefs.arms import ArmBook
+from graftbench.study.briefs.arms import ArmResolver
 from graftbench.study.briefs.schema import Brief, Corpus, Level, Section
 from graftbench.study.files.document import Document
 from graftbench.study.files.yaml import parse_yaml
@@ -71,9 +71,9 @@ def section_in(document: Document, name: str) -> Document:
     return document.at("sections", name) if document.at("sections").data else document
 
 
-def resolve(document: Document, book: ArmBook) -> Brief:
+def resolve(document: Document, resolver: ArmResolver) -> Brief:
     typed = document.validated(FrontMatter)
-    arms = {label: book.resolve(label) for label in _labels(typed.arms, document.at("arms"), "an arm")}
+    arms = {label: resolver.resolve(label) for label in _labels(typed.arms, document.at("arms"), "an arm")}
     rest = {key: getattr(typed, key) for key in Brief.model_fields}
     brief = document.holding(rest | {"arms": arms, "sections": _sections(typed, document)}).validated(Brief)
     for name in _labels(brief.sections, document.at("sections"), "a section"):
@@ -83,9 +83,9 @@ def resolve(document: Document, book: ArmBook) -> Brief:
     return brief
 
 
-def shared_arms(lab: Lab, document: Document) -> ArmBook:
+def shared_arms(lab: Lab, document: Document) -> ArmResolver:
     arms = document.at("arms")
-    return ArmBook(lab, arms.holding(_by_label(arms.data)))
+    return ArmResolver(lab, arms.holding(_by_label(arms.data)))
 
 
 def _sections(typed: FrontMatter, document: Document) -> dict[str, Section]:

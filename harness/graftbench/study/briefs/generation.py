@@ -16,10 +16,10 @@ from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Source, Task
 from graftbench.study.briefs.schema import Corpus
 from graftbench.study.files.document import Document
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 from graftbench.study.lab.code import Code
-from graftbench.study.lab.places import BadName, Found, Lab
-from graftbench.study.lab.type_errors import misfits
+from graftbench.study.lab.places import BadName, Lab, LabFile
+from graftbench.study.lab.type_errors import type_errors
 from graftbench.study.taskfile import MAX_TASKS, check_task
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
@@ -37,13 +37,13 @@ def typed_at(document: Document) -> Iterator[None]:
 
 
 @dataclass
-class Workshop:
+class TaskBuilder:
     """Makes one brief's tasks, and remembers what it made them from."""
 
     lab: Lab
     grammar: Grammar
     generators: dict[str, Code] = field(default_factory=dict)
-    files: set[Found] = field(default_factory=set)
+    files: set[LabFile] = field(default_factory=set)
 
     def tasks(self, section: str, corpus: Corpus, size: str | None, document: Document) -> tuple[Task, ...]:
         if corpus.file is not None:
@@ -62,7 +62,7 @@ class Workshop:
         source = Source(self.grammar, corpus.seed, self._documents(corpus, document.at("documents")))
         tasks = _made(Task, code, lambda: generate(source, **options | sizes.get(size or "", {})), document)
         for task in tasks if code.file.lab.origin == "lab" else ():
-            with code.blamed():
+            with code.reporting_errors():
                 _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
         return tasks
 
@@ -88,7 +88,7 @@ class Workshop:
             self._file(path.relative_to(found.lab.root).as_posix(), document)
         return read_documents(found.path, self.grammar)
 
-    def _file(self, name: str, document: Document) -> Found:
+    def _file(self, name: str, document: Document) -> LabFile:
         with typed_at(document):
             found = self.lab.find_path(name)
         self.files |= {found} if found.path.is_file() else set()
@@ -111,8 +111,8 @@ def _options(generate: Callable[..., Any], given: dict[str, Json], document: Doc
 
 
 def _made(kind: type[T], code: Code, make: Callable[[], Any], document: Document) -> tuple[T, ...]:
-    where, noun = shown(code.file.path), kind.__name__
-    with code.blamed():
+    where, noun = display_path(code.file.path), kind.__name__
+    with code.reporting_errors():
         try:
             made = tuple(islice(make(), MAX_TASKS + 1))
         except ValueError as error:
@@ -131,10 +131,10 @@ def _made(kind: type[T], code: Code, make: Callable[[], Any], document: Document
             raise InputError(f'{where} gave the id "{id}" twice; give each {noun} its own.')
         seen.add(id)
         if code.file.lab.origin == "lab":
-            _refuse(misfits(item, kind, noun), code, f'{noun.lower()} "{id}"')
+            _refuse(type_errors(item, kind, noun), code, f'{noun.lower()} "{id}"')
     return made
 
 
 def _refuse(problems: Iterable[str], code: Code, item: str) -> None:
     for problem in problems:
-        raise InputError(f"{shown(code.file.path)}: in {item}, {ended(problem)}")
+        raise InputError(f"{display_path(code.file.path)}: in {item}, {ended(problem)}")

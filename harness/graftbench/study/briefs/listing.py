@@ -10,8 +10,8 @@ from graftbench.study.briefs.load import MAX_BYTES
 from graftbench.study.briefs.lock import lock_file, uncommitted
 from graftbench.study.briefs.lockfile import Lock, read_lock
 from graftbench.study.briefs.names import briefs_of
-from graftbench.study.files.text import read_text, shown
-from graftbench.study.lab.places import Found, Lab
+from graftbench.study.files.text import display_path, read_text
+from graftbench.study.lab.places import Lab, LabFile
 
 State: TypeAlias = Literal["draft", "changed", "uncommitted", "registered", "amended", "unreadable"]
 
@@ -29,17 +29,17 @@ def list_briefs(lab: Lab) -> list[Listed]:
     return [_listed(name, file) for name, file in briefs_of(lab).items()]
 
 
-def _listed(name: str, file: Found) -> Listed:
+def _listed(name: str, file: LabFile) -> Listed:
     try:
         text = read_text(file.lab.inside(file.name), MAX_BYTES)
-        question = front_matter(text, shown(file.path)).at("question").validated(str)
+        question = front_matter(text, display_path(file.path)).at("question").validated(str)
         state = _state(file, text, read_lock(file.path))
     except GraftbenchError as error:
         return Listed(name, file.lab.origin, "unreadable", str(error))
     return Listed(name, file.lab.origin, state, " ".join(question.split()))
 
 
-def _state(file: Found, text: str, lock: Lock | None) -> State:
+def _state(file: LabFile, text: str, lock: Lock | None) -> State:
     if lock is None:
         return "draft"
     if not text_fingerprint(text).items() <= lock.hashes.items():

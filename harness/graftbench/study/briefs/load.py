@@ -9,7 +9,7 @@ from graftbench.core.errors import InputError, suggest
 from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Task
 from graftbench.study.briefs.front import front_matter, resolve, section_in, shared_arms
-from graftbench.study.briefs.generation import Workshop, typed_at
+from graftbench.study.briefs.generation import TaskBuilder, typed_at
 from graftbench.study.briefs.names import find_brief, name_of
 from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.study.briefs.references import plan_problems
@@ -17,11 +17,11 @@ from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 from graftbench.study.briefs.tags import check_tags
 from graftbench.study.files.document import Document
-from graftbench.study.files.text import MEGABYTE, read_text, shown
+from graftbench.study.files.text import MEGABYTE, display_path, read_text
 from graftbench.study.lab import Grader, Lab, load_grader
 from graftbench.study.lab.code import Code
 from graftbench.study.lab.grammars import find_grammar, load_grammar
-from graftbench.study.lab.places import Found
+from graftbench.study.lab.places import LabFile
 from graftbench.study.taskfile import check_task
 
 MAX_BYTES = MEGABYTE
@@ -31,7 +31,7 @@ _CLAIM = re.compile(r'(table|comparison) ([0-9]+) |(gate|hypothesis) "([^"]*)" '
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedBrief:
     study: Study
     lab: Lab
     """Where the brief lives."""
@@ -40,7 +40,7 @@ class Loaded:
     """By section."""
     generators: Mapping[str, Code]
     """By the name that the brief gives."""
-    files: frozenset[Found]
+    files: frozenset[LabFile]
     """Everything that was read, in this lab and the bundled one."""
 
     def broken_invariants(self) -> Iterator[str]:
@@ -51,7 +51,7 @@ class Loaded:
             for task in tasks:
                 problems = check_task(task, grammar)
                 if code and hasattr(code.module, "check") and not problems:
-                    with code.blamed():
+                    with code.reporting_errors():
                         found = code.module.check(task, grammar) or ()
                         problems += [found] if isinstance(found, str) else found
                 yield from (f"task {task.id}: {problem}" for problem in problems)
@@ -59,20 +59,20 @@ class Loaded:
 
 def load_study(
     name_or_path: str | Path, *, size: str | None = None, corpus: Mapping[str | None, Path] | None = None
-) -> Loaded:
+) -> LoadedBrief:
     """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's."""
     file = find_brief(name_or_path)
     lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
-    document = front_matter(text, shown(file.path))
-    book = shared_arms(lab, document)
-    brief = resolve(document, book)
+    document = front_matter(text, display_path(file.path))
+    resolver = shared_arms(lab, document)
+    brief = resolve(document, resolver)
     _check_choices(name, brief, size, corpus or {})
 
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
-    workshop = Workshop(lab, load_grammar(grammar_file.path))
+    builder = TaskBuilder(lab, load_grammar(grammar_file.path))
     graders = _graders(lab, brief, document)
-    tasks = _tasks(workshop, brief, document, size, corpus or {})
+    tasks = _tasks(builder, brief, document, size, corpus or {})
     # A file of someone else's tasks need not carry every tag that the brief names.
     _check_plan(brief, None if corpus else tasks, graders, document)
     if not corpus:
@@ -80,14 +80,12 @@ def load_study(
 
     prompts = prompt_files(lab, brief, tasks, document)
     sources = {path: read_text(found.path, MAX_BYTES) for path, found in prompts.items()}
-    study = Study(
-        name, text, brief, workshop.grammar, sources, tasks, size, _probes(workshop, brief, document)
-    )
+    study = Study(name, text, brief, builder.grammar, sources, tasks, size, _probes(builder, brief, document))
     try_prompts(study, prompts)
     _check_judged(brief, tasks, document)
-    files = {file, grammar_file, *book.files, *workshop.files, *prompts.values()}
+    files = {file, grammar_file, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
-    return Loaded(study, lab, file.path, graders, workshop.generators, frozenset(files))
+    return LoadedBrief(study, lab, file.path, graders, builder.generators, frozenset(files))
 
 
 def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:
@@ -111,16 +109,16 @@ def _graders(lab: Lab, brief: Brief, document: Document) -> dict[str, Grader]:
 
 
 def _tasks(
-    workshop: Workshop, brief: Brief, document: Document, size: str | None, files: Mapping[str | None, Path]
+    builder: TaskBuilder, brief: Brief, document: Document, size: str | None, files: Mapping[str | None, Path]
 ) -> dict[str, tuple[Task, ...]]:
     tasks = {}
     for name, section in brief.sections.items():
         if file := files.get(name, files.get(None)):
             from graftbench.study.corpusfile import read_corpus
 
-            tasks[name] = tuple(read_corpus(file, workshop.grammar, name))
+            tasks[name] = tuple(read_corpus(file, builder.grammar, name))
         else:
-            tasks[name] = workshop.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))
+            tasks[name] = builder.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))
     return tasks
 
 
@@ -150,11 +148,11 @@ def _check_judged(brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document:
                     )
 
 
-def _probes(workshop: Workshop, brief: Brief, document: Document) -> tuple[Probe, ...]:
+def _probes(builder: TaskBuilder, brief: Brief, document: Document) -> tuple[Probe, ...]:
     if brief.judging is None:
         return ()
     seed = next(iter(brief.sections.values())).corpus.seed
-    probes = workshop.probes(brief.judging.calibration, seed, document.at("judging", "calibration"))
+    probes = builder.probes(brief.judging.calibration, seed, document.at("judging", "calibration"))
     kinds = [probe.kind for probe in probes]
     for kind, bar in brief.judging.bars.items():
         place = document.at("judging", "bars", kind)

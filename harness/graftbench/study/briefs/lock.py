@@ -18,11 +18,11 @@ from graftbench.study.briefs.fingerprint import (
     kind_of,
     stored_fingerprint,
 )
-from graftbench.study.briefs.load import Loaded, load_study
+from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lockfile import FORMAT, Amendment, Lock, Registered, lock_path, read_lock
 from graftbench.study.briefs.study import Study
 from graftbench.study.files.text import decode, read_text, write_text
-from graftbench.study.lab.places import Found, Lab
+from graftbench.study.lab.places import Lab, LabFile
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ class Registration:
     """What would end the differences, as a clause."""
 
 
-def lock_file(lab: Lab, brief: Path) -> Found:
+def lock_file(lab: Lab, brief: Path) -> LabFile:
     name = lock_path(brief).relative_to(lab.root).as_posix()
     lab.inside(name)
-    return Found(lab, name)
+    return LabFile(lab, name)
 
 
-def registration(loaded: Loaded) -> Registration:
+def registration(loaded: LoadedBrief) -> Registration:
     lock, hashes, name = read_lock(loaded.path), fingerprint(loaded), loaded.study.name
     if lock is None:
         advice = f'run "graftbench register {name}" and commit the lab'
@@ -66,7 +66,7 @@ def stored_differences(study: Study, lock: Lock) -> list[str]:
     return _changes(registered, stored_fingerprint(study))
 
 
-def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
+def uncommitted(lab: Lab, brief: Path, files: Iterable[LabFile]) -> list[str]:
     """What git lacks of these files of the lab. Line ends do not count."""
     if not _in_own_repository(lab):
         return []
@@ -82,7 +82,7 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[Found]) -> list[str]:
     return [f"{listed} {'is' if len(pending) == 1 else 'are'} not committed"] if pending else []
 
 
-def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
+def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
     """Write the lock of every size, unless it is already true. Returns it, and whether it is new."""
     name, earlier = loaded.study.name, read_lock(loaded.path)
     if reason is not None and earlier is None:
@@ -119,7 +119,7 @@ def register(loaded: Loaded, *, had_data: bool, reason: str | None = None) -> tu
     return lock, True
 
 
-def _hashes_at_every_size(loaded: Loaded) -> dict[str, str]:
+def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
     refusal, hashes = f"{loaded.study.name} cannot be registered", dict[str, str]()
     has_own_generator = any(code.file.lab.origin == "lab" for code in loaded.generators.values())
     for size in (None, *loaded.study.brief.sizes):
@@ -139,7 +139,7 @@ def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     return [in_words(key, before, after) for key in changed_keys(before, after)]
 
 
-def _how_to_go_on(loaded: Loaded, lock: Lock) -> str:
+def _how_to_go_on(loaded: LoadedBrief, lock: Lock) -> str:
     amend = f'"graftbench register {loaded.study.name} --amend REASON"'
     if lock.graftbench == __version__:
         return f"undo that, or record it with {amend}"

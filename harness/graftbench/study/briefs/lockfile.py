@@ -9,7 +9,7 @@ from graftbench.core.canonical import BadJson, loads
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.core.phrasing import too_new
 from graftbench.core.schema import Strict
-from graftbench.study.files.text import MEGABYTE, read_text, shown
+from graftbench.study.files.text import MEGABYTE, display_path, read_text
 
 FORMAT = 1
 MAX_BYTES = 16 * MEGABYTE
@@ -52,9 +52,9 @@ def read_lock(brief: Path) -> Lock | None:
     try:
         data = loads(read_text(path, MAX_BYTES))
         if isinstance(data, dict) and (refusal := too_new(data.get("format"), FORMAT)):
-            raise InputError(f"{shown(path)}: {refusal}")
+            raise InputError(f"{display_path(path)}: {refusal}")
         return Lock.model_validate(data)
     except (BadJson, ValidationError):
         raise CheckFailed(
-            f"{shown(path)} is not a lock as register writes it; restore it from git."
+            f"{display_path(path)} is not a lock as register writes it; restore it from git."
         ) from None

@@ -10,12 +10,12 @@ from graftbench.study.briefs.generation import typed_at
 from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 from graftbench.study.files.document import Document
-from graftbench.study.lab.places import Found, Lab
+from graftbench.study.lab.places import Lab, LabFile
 
 
 def prompt_files(
     lab: Lab, brief: Brief, tasks: Mapping[str, Sequence[Task]], document: Document
-) -> dict[str, Found]:
+) -> dict[str, LabFile]:
     users = {path: document.at("judging") for path in JUDGE_PROMPTS if brief.judging}
     for condition in brief.conditions():
         paths = prompt_paths(condition.arm, tasks[condition.section])
@@ -28,7 +28,7 @@ def prompt_files(
     return files
 
 
-def try_prompts(study: Study, files: Mapping[str, Found]) -> None:
+def try_prompts(study: Study, files: Mapping[str, LabFile]) -> None:
     for path, file in files.items():
         if path.startswith("examples/") and path.endswith(".json") and file.lab.origin == "lab":
             from graftbench.study.corpusfile.examples import check_examples

@@ -12,7 +12,7 @@ from graftbench.study.corpusfile import barkup
 from graftbench.study.corpusfile.records import read_records
 from graftbench.study.corpusfile.typed import read_task
 from graftbench.study.files.document import Document
-from graftbench.study.files.text import read_text, shown, write_text
+from graftbench.study.files.text import display_path, read_text, write_text
 from graftbench.study.taskfile import MAX_TASKS, check_task, task_to_data
 from graftbench.trees.grammar import Grammar
 
@@ -30,7 +30,7 @@ def write_corpus(path: Path | str, tasks_by_section: Mapping[str, Iterable[Task]
 
 def read_corpus(path: Path | str, grammar: Grammar, section: str | None = None) -> list[Task]:
     """The tasks of a file, each of them checked. `section` chooses among a file's several sections."""
-    where = shown(path)
+    where = display_path(path)
     records = list(islice(read_records(read_text(path), where, "task"), MAX_TASKS + 2))
     tasks: dict[str, Task] = {}
     for task, record in _tasks(records, grammar, section):

@@ -11,7 +11,7 @@ from graftbench.core.errors import InputError
 from graftbench.core.phrasing import ended
 from graftbench.study.corpusfile.records import read_records
 from graftbench.study.files.document import Document, Origin
-from graftbench.study.files.text import read_text, shown
+from graftbench.study.files.text import display_path, read_text
 from graftbench.trees.formats import parse
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue, Rejected
@@ -30,10 +30,10 @@ def read_documents(path: Path | str, grammar: Grammar) -> tuple[Node, ...]:
     trees = (tree for file in document_files(Path(path)) for tree in _trees(file, grammar))
     found = tuple(islice(trees, MAX_DOCUMENTS + 1))
     if not found:
-        raise InputError(f"{shown(path)} holds no documents; give it trees as .json or .html.")
+        raise InputError(f"{display_path(path)} holds no documents; give it trees as .json or .html.")
     if len(found) > MAX_DOCUMENTS:
         raise InputError(
-            f"{shown(path)} holds more than the limit of {MAX_DOCUMENTS:,} documents; use fewer."
+            f"{display_path(path)} holds more than the limit of {MAX_DOCUMENTS:,} documents; use fewer."
         )
     return found
 
@@ -79,7 +79,7 @@ def document_files(path: Path) -> list[Path]:
 
 
 def _trees(file: Path, grammar: Grammar) -> Iterator[Node]:
-    text, where = read_text(file), shown(file)
+    text, where = read_text(file), display_path(file)
     if _is_html(text):
         records = [Document(text, Origin(where, {(): 1}, {}), ("the document",))]
     else:

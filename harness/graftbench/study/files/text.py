@@ -23,7 +23,7 @@ _MARKS = (
 _NOT_WESTERN = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x80-\xff]{4}")
 
 
-def shown(path: Path | str) -> str:
+def display_path(path: Path | str) -> str:
     """A path as a message gives it: from the working directory, where it lies below."""
     path = Path(path)
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
@@ -31,7 +31,7 @@ def shown(path: Path | str) -> str:
 
 def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, as text with LF line ends and no byte order mark."""
-    where = shown(path)
+    where = display_path(path)
     too_large = InputError(f"{where} is larger than the limit of {limit / MEGABYTE:g} MB; split it.")
     try:
         with Path(path).open("rb") as file:
@@ -74,7 +74,7 @@ def write_text(path: Path | str, text: str) -> None:
         else:
             _replace(target.resolve(), data)
     except OSError as error:
-        raise InputError(f"{shown(path)} cannot be written: {error.strerror}.") from None
+        raise InputError(f"{display_path(path)} cannot be written: {error.strerror}.") from None
 
 
 def _replace(target: Path, data: bytes) -> None:

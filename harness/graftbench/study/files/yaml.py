@@ -14,7 +14,7 @@ import yaml
 from graftbench.core.canonical import Json, read_number
 from graftbench.core.errors import InputError
 from graftbench.study.files.document import Document, Origin, Place
-from graftbench.study.files.text import MEGABYTE, read_text, shown
+from graftbench.study.files.text import MEGABYTE, display_path, read_text
 
 MAX_BYTES = MEGABYTE
 MAX_NESTING = 40
@@ -32,7 +32,7 @@ _QUOTE_IT = "check the indentation, and put quotes around text that holds a colo
 
 
 def read_yaml(path: Path | str) -> Document:
-    return parse_yaml(read_text(path, MAX_BYTES), shown(path))
+    return parse_yaml(read_text(path, MAX_BYTES), display_path(path))
 
 
 def parse_yaml(text: str, where: str, first_line: int = 1) -> Document:

@@ -19,8 +19,8 @@ from typing import Any
 
 from graftbench.core.canonical import digest
 from graftbench.core.errors import GraftbenchError, InputError
-from graftbench.study.files.text import MEGABYTE, read_text, shown
-from graftbench.study.lab.places import BUNDLED, Found
+from graftbench.study.files.text import MEGABYTE, display_path, read_text
+from graftbench.study.lab.places import BUNDLED, LabFile
 
 MAX_BYTES = 4 * MEGABYTE
 
@@ -29,15 +29,15 @@ _BUNDLED_PACKAGE = ("graftbench", "bundled")
 
 @dataclass(frozen=True)
 class Code:
-    file: Found
-    sources: Mapping[Found, str]
+    file: LabFile
+    sources: Mapping[LabFile, str]
     """The file, and every file of its lab or the bundled one that it imports."""
 
     @classmethod
-    def read(cls, file: Found) -> "Code":
-        sources: dict[Found, str] = {}
+    def read(cls, file: LabFile) -> "Code":
+        sources: dict[LabFile, str] = {}
         pending = list(_files_of(file, PurePosixPath(file.name).with_suffix("").parts))
-        seen: set[Found] = set()
+        seen: set[LabFile] = set()
         while pending:
             if (found := pending.pop()) not in seen and found.lab.inside(found.name).is_file():
                 sources[found] = read_text(found.path, MAX_BYTES)
@@ -55,7 +55,7 @@ class Code:
         _MOUNTS.code[package] = self
         if _MOUNTS not in sys.meta_path:
             sys.meta_path.insert(0, _MOUNTS)
-        with self.blamed():
+        with self.reporting_errors():
             return importlib.import_module(
                 f"{package}.{self.file.name.removesuffix('.py').replace('/', '.')}"
             )
@@ -63,11 +63,13 @@ class Code:
     def function(self, name: str, signature: str) -> Any:
         found = getattr(self.module, name, None)
         if not callable(found):
-            raise InputError(f"{shown(self.file.path)} has no function {name}; define {name}({signature}).")
+            raise InputError(
+                f"{display_path(self.file.path)} has no function {name}; define {name}({signature})."
+            )
         return found
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def reporting_errors(self) -> Iterator[None]:
         """Report a failure of a user's code as their mistake, at their line. Ours stays a traceback."""
         try:
             # What a lab's code prints is no result, and would spoil --json.
@@ -81,27 +83,29 @@ class Code:
             own = {str(found.path) for found in self.sources if found.lab == self.file.lab}
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in own]
             where = (
-                f"{shown(frames[-1].filename)}, line {frames[-1].lineno}" if frames else shown(self.file.path)
+                f"{display_path(frames[-1].filename)}, line {frames[-1].lineno}"
+                if frames
+                else display_path(self.file.path)
             )
             missing = isinstance(error, ModuleNotFoundError)
             hint = '; import a file of the lab as in "from . import words"' if missing else ""
             raise InputError(f"{where}: {type(error).__name__}: {error}{hint}.") from None
 
 
-def _files_of(importer: Found, module: tuple[str, ...]) -> Iterator[Found]:
+def _files_of(importer: LabFile, module: tuple[str, ...]) -> Iterator[LabFile]:
     """The files that importing this module of the importer's lab would run, if they exist."""
     for length in range(1, len(module) + 1):
         stem = "/".join(module[:length])
-        yield from (Found(importer.lab, name) for name in (f"{stem}/__init__.py", f"{stem}.py"))
+        yield from (LabFile(importer.lab, name) for name in (f"{stem}/__init__.py", f"{stem}.py"))
 
 
-def _imported_by(file: Found, source: str) -> Iterator[Found]:
+def _imported_by(file: LabFile, source: str) -> Iterator[LabFile]:
     folder = PurePosixPath(file.name).parts[:-1]
     for level, module in _imports(source, str(file.path)):
         if level:
             yield from _files_of(file, (*folder[: max(len(folder) - level + 1, 0)], *module))
         elif module[:2] == _BUNDLED_PACKAGE:
-            yield from _files_of(Found(BUNDLED, ""), module[2:])
+            yield from _files_of(LabFile(BUNDLED, ""), module[2:])
 
 
 @lru_cache(maxsize=256)
@@ -111,7 +115,7 @@ def _imports(source: str, path: str) -> frozenset[tuple[int, tuple[str, ...]]]:
         pending: list[ast.AST] = [ast.parse(source, path)]
     except (SyntaxError, RecursionError, MemoryError) as error:
         line, problem = getattr(error, "lineno", 1), getattr(error, "msg", "it is nested too deeply")
-        raise InputError(f"{shown(path)}, line {line}: this is not valid Python: {problem}.") from None
+        raise InputError(f"{display_path(path)}, line {line}: this is not valid Python: {problem}.") from None
     found: set[tuple[int, tuple[str, ...]]] = set()
     while pending:
         node = pending.pop()
@@ -136,7 +140,7 @@ class _Mounts:
         if (code := self.code.get(package)) is None:
             return None
         lab, stem = code.file.lab, "/".join(parts)
-        files = (Found(lab, f"{stem}/__init__.py"), Found(lab, f"{stem}.py"))
+        files = (LabFile(lab, f"{stem}/__init__.py"), LabFile(lab, f"{stem}.py"))
         file = next((file for file in files if file in code.sources), None)
         is_package = not parts or any(found.name.startswith(f"{stem}/") for found in code.sources)
         if file is None and not is_package:

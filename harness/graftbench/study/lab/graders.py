@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from graftbench.core.errors import InputError
 from graftbench.episode.tasks import Grade, Outcome, Step, Task
-from graftbench.study.files.text import shown
+from graftbench.study.files.text import display_path
 from graftbench.study.lab.code import Code
 from graftbench.study.lab.places import Lab
 
@@ -55,11 +55,11 @@ def _for_any_task(code: Code) -> Callable[[Step, Outcome], Grade]:
 
 def _guarded_grade(code: Code) -> Callable[[Step, Outcome], Grade]:
     def grade(step: Step, outcome: Outcome) -> Grade:
-        with code.blamed():
+        with code.reporting_errors():
             result = code.module.grade(step, outcome)
         if not (isinstance(result, Grade) and isinstance(result.passed, bool)):
             raise InputError(
-                f"{shown(code.file.path)}: grade returned {result!r:.60}; "
+                f"{display_path(code.file.path)}: grade returned {result!r:.60}; "
                 "return Grade(passed, reason), with passed True or False."
             )
         _check_metrics(code, result.metrics)
@@ -70,7 +70,7 @@ def _guarded_grade(code: Code) -> Callable[[Step, Outcome], Grade]:
 
 def _guarded_review(code: Code) -> Callable[[Task, Sequence[Outcome]], Metrics]:
     def review(task: Task, outcomes: Sequence[Outcome]) -> Metrics:
-        with code.blamed():
+        with code.reporting_errors():
             metrics: Metrics = code.module.review(task, outcomes)
         _check_metrics(code, metrics)
         return metrics
@@ -84,6 +84,6 @@ def _check_metrics(code: Code, metrics: object) -> None:
         for name, value in metrics.items()
     ):
         raise InputError(
-            f"{shown(code.file.path)}: the metrics are {metrics!r:.60}; "
+            f"{display_path(code.file.path)}: the metrics are {metrics!r:.60}; "
             "give a dict from names to numbers, booleans, text or None."
         )

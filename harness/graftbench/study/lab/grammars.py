@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graftbench.study.files.yaml import read_yaml
-from graftbench.study.lab.places import Found, Lab, current_lab
+from graftbench.study.lab.places import Lab, LabFile, current_lab
 from graftbench.trees.grammar import Grammar
 
 
@@ -14,7 +14,7 @@ def load_grammar(name_or_path: str | Path = "pages") -> Grammar:
     return read_yaml(name_or_path).validated(Grammar)
 
 
-def find_grammar(lab: Lab, name: str) -> Found:
+def find_grammar(lab: Lab, name: str) -> LabFile:
     lab.inside(name)
     short = name.endswith(".yml") or lab.inside(f"corpora/grammars/{name}.yml").is_file()
     return lab.find("grammar", "corpora/grammars", name, ".yml" if short else ".yaml")

@@ -12,7 +12,7 @@ class BadName(InputError):
     """A name leads nowhere, or out of the lab. Whoever knows where it was typed adds that."""
 
 
-class Found(NamedTuple):
+class LabFile(NamedTuple):
     lab: "Lab"
     name: str
     """Its path from the lab's root, with forward slashes."""
@@ -50,13 +50,13 @@ class Lab:
             raise BadName(f'"{name[:80]}" is not a usable path; use a plain file name.') from None
         raise BadName(f'"{name}" leads out of the lab; copy the file into the lab and name it from there.')
 
-    def find(self, kind: str, folder: str, name: str, suffix: str) -> Found:
+    def find(self, kind: str, folder: str, name: str, suffix: str) -> LabFile:
         """`folder/name` with its suffix, of this lab or else the bundled one. `kind` is for the message."""
         self.inside(name)
         name = name.removeprefix(f"{folder}/").removesuffix(suffix)
         for lab in self.with_bundled:
             if lab.inside(f"{folder}/{name}{suffix}").is_file():
-                return Found(lab, f"{folder}/{name}{suffix}")
+                return LabFile(lab, f"{folder}/{name}{suffix}")
         known = {
             path.relative_to(lab.root / folder).as_posix().removesuffix(suffix)
             for lab in self.with_bundled
@@ -64,11 +64,11 @@ class Lab:
         }
         raise BadName(f'there is no {kind} "{name}" in {folder}/; {suggest(name, sorted(known))}')
 
-    def find_path(self, name: str) -> Found:
+    def find_path(self, name: str) -> LabFile:
         """A file or folder of data, named from the root of this lab or else of the bundled one."""
         for lab in self.with_bundled:
             if (path := lab.inside(name)).exists() and path != lab.root:
-                return Found(lab, path.relative_to(lab.root).as_posix())
+                return LabFile(lab, path.relative_to(lab.root).as_posix())
         folder = max(self.inside(name).parent, self.root)
         beside = [p.relative_to(self.root).as_posix() for p in folder.glob("[!.]*")]
         advice = suggest(name, sorted(beside)) if beside else "give its path from the lab's folder."

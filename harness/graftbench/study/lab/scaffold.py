@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from graftbench.core.errors import InputError
-from graftbench.study.files.text import read_text, shown, write_text
+from graftbench.study.files.text import display_path, read_text, write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
 EXAMPLE = Path(__file__).parent / "example"
@@ -46,7 +46,7 @@ def start_brief(root: Path, name: str, text: str | None) -> Path:
     path = root / "briefs" / f"BRIEF-{name}.md"
     for taken in (path, path.with_suffix(".lock")):
         if taken.exists() or taken.is_symlink():
-            raise InputError(f"{shown(taken)} already exists; choose another name.")
+            raise InputError(f"{display_path(taken)} already exists; choose another name.")
     write_text(path, text or read_text(TEMPLATES / "brief.md").replace("NAME", name))
     return path
 

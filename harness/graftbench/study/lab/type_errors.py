@@ -14,7 +14,7 @@ _WORDS = {str: "text", int: "a whole number", bool: "True or False", type(None):
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
-def misfits(value: Any, hint: Any, place: str) -> Iterator[str]:
+def type_errors(value: Any, hint: Any, place: str) -> Iterator[str]:
     """Sentences. Trees are not entered, because their grammar is the stricter check."""
     choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     fitting = next((choice for choice in choices if _fits(value, choice)), None)
@@ -22,14 +22,14 @@ def misfits(value: Any, hint: Any, place: str) -> Iterator[str]:
         yield f"{place} is {value!r:.40}; make it {' or '.join(map(_in_words, choices))}"
     elif get_origin(fitting) is tuple:
         for index, item in enumerate(value):
-            yield from misfits(item, get_args(fitting)[0], f"{place}[{index}]")
+            yield from type_errors(item, get_args(fitting)[0], f"{place}[{index}]")
     elif get_origin(fitting) is Mapping:
         for key, item in value.items():
-            yield from misfits(key, str, f"a key of {place}")
-            yield from misfits(item, get_args(fitting)[1], f"{place}[{key!r}]")
+            yield from type_errors(key, str, f"a key of {place}")
+            yield from type_errors(item, get_args(fitting)[1], f"{place}[{key!r}]")
     elif is_dataclass(fitting) and fitting is not Node:
         for field in fields(fitting):
-            yield from misfits(
+            yield from type_errors(
                 getattr(value, field.name), _hints(fitting)[field.name], f"{place}.{field.name}"
             )
 
