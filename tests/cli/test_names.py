@@ -2,8 +2,8 @@
 
 import pytest
 
-from graftbench.analysis.published import is_model
 from graftbench.gateway.models import resolve_model
+from graftbench.gateway.names import same_model
 from graftbench.study.briefs.schema import Settings
 from tests.loopback import loopback
 
@@ -32,8 +32,8 @@ def test_a_gateways_spelling_is_refused_with_the_names_that_work(cli, tmp_path, 
     for working in (f"vercel/{name}", f"openrouter/{name}", own):
         assert working in result.err
         assert resolve_model(working, lab_root=tmp_path, settings=Settings()).key_env
-        assert is_model(working, name)
-    assert not is_model(f"{own}-lite", name)
+        assert same_model(working, name)
+    assert not same_model(f"{own}-lite", name)
 
 
 def test_a_briefs_own_name_can_be_given_a_route(tmp_path):

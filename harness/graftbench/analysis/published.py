@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from graftbench.analysis.descriptions import number
 from graftbench.analysis.model import Group, Published
+from graftbench.gateway.names import same_model
 from graftbench.study.briefs.claims import Table
 from graftbench.study.briefs.schema import variant_tags
 
@@ -22,15 +23,10 @@ def published_for(
             found += [
                 Published(m, f if isinstance(f, str) else number(f)) for m, f in by_model if f is not None
             ]
-    own = [figure for figure in found if is_model(group.model or "pooled", figure.model)]
-    if any(is_model(group.model or "", model) for model in models):
+    own = [figure for figure in found if same_model(group.model or "pooled", figure.model)]
+    if any(same_model(group.model or "", model) for model in models):
         return tuple(own or [figure for figure in found if figure.model == "pooled"])
     return tuple(own or found)
-
-
-def is_model(name: str, published: str) -> bool:
-    """Neither a route's prefix nor its spelling of a version makes it another model."""
-    return name.rpartition("/")[2].replace(".", "-") == published.rpartition("/")[2].replace(".", "-")
 
 
 def _names_each(group: Group, values: Iterable[str]) -> bool:

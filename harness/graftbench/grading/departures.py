@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from graftbench.core.canonical import compact
 from graftbench.core.phrasing import counted
+from graftbench.gateway.names import same_model
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
 from graftbench.records.journal.reading import JournalReader
@@ -52,7 +53,7 @@ def _models(run: Run) -> Iterator[str]:
     for key, model in run.manifest.models_by_key.items():
         if model.is_reader:
             continue
-        if model.name in named and _bare(model.name) != _bare(model.id):
+        if model.name in named and not same_model(model.name, model.id):
             yield f'"{model.name}", which the brief names, was called as "{model.id}".'
         for name, registered in settings_for(run.brief, key).model_dump().items():
             if (sent := getattr(model, name)) != registered:
@@ -64,11 +65,6 @@ def _models(run: Run) -> Iterator[str]:
             yield f"{model.name} was also sent {compact(added)}, which the brief does not have."
         if not model.replay_reasoning:
             yield f"{model.name} was not sent its own earlier reasoning."
-
-
-def _bare(name: str) -> str:
-    """Routes put different prefixes before one model, and write its version with dots or dashes."""
-    return name.rpartition("/")[2].replace(".", "-").lower()
 
 
 def _journals(run: Run, reading: JournalReader) -> Iterator[str]:

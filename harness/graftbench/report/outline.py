@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Table
-from graftbench.analysis.published import is_model
+from graftbench.gateway.names import same_model
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.verdicts import in_full, in_short
 from graftbench.study.briefs.metrics import OUTCOMES
@@ -214,7 +214,7 @@ class Beside:
 
 
 def _is_own(line: Line | Contrast) -> bool:
-    return len(line.published) == 1 and is_model(line.group.model or "", line.published[0].model)
+    return len(line.published) == 1 and same_model(line.group.model or "", line.published[0].model)
 
 
 def by_title(contrasts: Iterable[Contrast]) -> list[list[Contrast]]:
