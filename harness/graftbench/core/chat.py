@@ -28,6 +28,8 @@ class Request:
     texts: tuple[str, ...] = ()
     step: int = 1
     """The step that pays for this call. It is recorded and never sent."""
+    response_format: dict[str, Json] | None = None
+    """The JSON Schema that the server is to hold the reply to, in the OpenAI shape."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,6 +67,7 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
         "model": model.id,
         "messages": messages,
         "tools": list(request.tools) or None,
+        "response_format": request.response_format,
         "temperature": model.temperature,
         model.max_tokens_field: model.max_tokens,
     }

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import zip_longest
-from pathlib import Path
 from typing import Literal
 
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.core.phrasing import counted
-from graftbench.grading import Grades, Row, grade_run
+from graftbench.grading import Grades, grade_run
 from graftbench.grading.compute import journal_sizes, load_graders
-from graftbench.grading.departures import about_graders
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.replay import episode_of, replay
-from graftbench.grading.saved import GRADES, GRADING, JUDGEMENTS, Grading, read_grading, read_rows
+from graftbench.grading.saved import GRADES, JUDGEMENTS, read_grading
+from graftbench.grading.saved_checks import compare_labels, compare_rows
 from graftbench.grading.steps import name_of
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference
@@ -172,10 +170,10 @@ class _Audit:
         grown = grading is not None and grading.journals != journal_sizes(run.path)
         changed = grading is not None and grading.graders != grades.graders
         cause = "the grader has changed since" if changed else "the file was changed or is out of date"
-        same = _compare(run.path / GRADES, grades.rows, cause, grown)
-        same += _compare(run.path / JUDGEMENTS, grades.judgements, cause, grown)
+        same = compare_rows(run.path / GRADES, grades.rows, cause, grown)
+        same += compare_rows(run.path / JUDGEMENTS, grades.judgements, cause, grown)
         if grading and not grown:
-            _compare_labels(run, grading, grades)
+            compare_labels(run, grading, grades)
         newer = len(grades.rows) + len(grades.judgements) - same
         rest = f"; {newer:,} more are not in the files yet, and regrade adds them" if newer else ""
         return f"{counted(same, 'row')} recomputed, all the same{rest}"
@@ -189,36 +187,6 @@ class _Audit:
                 raise CheckFailed(f"The grades cannot be recomputed: {error}") from None
             self.grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
         return self.grades
-
-
-def _compare_labels(run: Run, grading: Grading, grades: Grades) -> None:
-    """`analyze` trusts them. A grader mended since then excuses only what is said about graders."""
-    then, now = (set(about_graders(run, side.graders)) for side in (grading, grades))
-    for field, stored, found in (
-        ("standing", grading.standing, grades.standing),
-        ("deviations", set(grading.deviations), set(grades.deviations) - now | then),
-        ("warnings", grading.warnings, grades.warnings),
-    ):
-        if stored != found:
-            raise CheckFailed(
-                f'{display_path(run.path / GRADING)}: "{field}" is not what the records give; run regrade.'
-            )
-
-
-def _compare(path: Path, rows: list[Row], cause: str, grown: bool) -> int:
-    """How many rows agree. If the journals have `grown`, those that were unfinished need not."""
-    same = 0
-    for number, (stored, row) in enumerate(zip_longest(read_rows(path), rows, fillvalue=Row()), 1):
-        if stored == row:
-            same += 1
-        elif not (grown and "unfinished" in (stored.get("outcome"), stored.get("verdict"))):
-            key = next(key for key in {**row, **stored} if stored.get(key, ...) != row.get(key, ...))
-            what = f'"{key}" of {name_of(row)}' if row and stored else "the count of rows"
-            raise CheckFailed(
-                f"{display_path(path)}, line {number}: {what} is not what the records give, "
-                f"so {cause}; run regrade."
-            )
-    return same
 
 
 def _time(moment: datetime) -> str:

@@ -12,7 +12,7 @@ from graftbench.core.canonical import Json
 from graftbench.core.chat import Reply, Request
 from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.records.journal.chain import WIRE
-from graftbench.records.journal.packing import REQUEST_LISTS, Names
+from graftbench.records.journal.packing import REQUEST_LISTS, RESPONSE_FORMAT, Names
 from graftbench.study.cells import Cell
 from graftbench.study.files.text import display_path
 
@@ -75,7 +75,8 @@ class Values:
             tries = list(group)
             last = tries[-1]
             messages, tools, texts = (tuple(map(self._get, last.names.get(f, ()))) for f in REQUEST_LISTS)
-            request = Request(last.role, messages, tools, texts, last.step)
+            response_format = next(map(self._get, last.names.get(RESPONSE_FORMAT, ())), None)
+            request = Request(last.role, messages, tools, texts, last.step, response_format)
             reply = reply_of(last.attempt) if last.attempt.answered else None
             calls.append(Call(request, reply, tuple(map(self._whole, tries))))
         return calls

@@ -15,14 +15,18 @@ Names: TypeAlias = dict[str, list[str]]
 """For each list in a request, the names of its items."""
 
 REQUEST_LISTS = ("messages", "tools", "texts")
+RESPONSE_FORMAT = "response_format"
+"""Stored as a list of one, so that a schema is written once."""
 
 
 def lists_of(request: Request) -> dict[str, Sequence[Json]]:
-    return {field: items for field in REQUEST_LISTS if (items := getattr(request, field))}
+    lists = {field: items for field in REQUEST_LISTS if (items := getattr(request, field))}
+    return lists | ({RESPONSE_FORMAT: [request.response_format]} if request.response_format else {})
 
 
 def request_hash(role: str, names: Names) -> str:
-    return short_hash(encode([role, *(names.get(field, []) for field in REQUEST_LISTS)]))
+    lists = (names.get(field, []) for field in REQUEST_LISTS)
+    return short_hash(encode([role, *lists, *names.get(RESPONSE_FORMAT, ())]))
 
 
 class RequestHasher:
