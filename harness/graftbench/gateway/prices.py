@@ -1,14 +1,11 @@
 """What tokens cost. A price that is not known is None, never 0."""
 
-import json
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from graftbench.core.schema import Strict
+from graftbench.gateway.catalog import listed
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -34,20 +31,9 @@ class Price(Strict):
         ) / _MILLION
 
 
-@cache
 def listed_price(name: str, prompt_cache: str | None) -> Price | None:
-    """From the table that litellm ships, read as a file because importing litellm takes seconds."""
-    spec = find_spec("litellm")
-    path = Path(spec.origin if spec and spec.origin else "", "../model_prices_and_context_window_backup.json")
-    try:
-        table = json.loads(path.resolve().read_bytes())
-    except OSError:
-        return None
-    provider, _, bare = name.partition("/")
-    row = table.get(name)
-    if row is None and table.get(bare, {}).get("litellm_provider", "").startswith(provider):
-        row = table[bare]
-    if row is None or "input_cost_per_token" not in row:
+    row = listed(name)
+    if "input_cost_per_token" not in row:
         return None
     row = {"output_cost_per_token": 0} | row  # An embedding has none.
     columns = {
