@@ -26,20 +26,14 @@ def list_(as_json: AsJson = False) -> None:
     """
     from dataclasses import asdict
 
-    from graftbench.cli.layout import say_wrapped
+    from graftbench.report.listing import listing_lines
     from graftbench.study.briefs.listing import list_briefs
     from graftbench.study.lab import current_lab
 
     briefs = list_briefs(current_lab())
     if as_json:
         return say_json([asdict(brief) for brief in briefs])
-    for origin, heading in (("lab", "In this lab"), ("bundled", "Bundled")):
-        if group := [brief for brief in briefs if brief.origin == origin]:
-            say(heading if group[0] is briefs[0] else f"\n{heading}")
-        for brief in group:
-            name, state = min(max(len(b.name) for b in group), 24), max(len(b.state) for b in group)
-            say_wrapped(brief.question, f"  {brief.name:<{name}}  {brief.state:<{state}}  ", name + state + 6)
-    return None
+    return say("\n".join(listing_lines(briefs)))
 
 
 @app.command()

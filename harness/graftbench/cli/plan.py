@@ -1,14 +1,18 @@
 """The plan command."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterable
+from typing import Annotated, TypeVar
 
 import typer
 
 from graftbench.cli.naming import BriefName
-from graftbench.cli.output import AsJson
+from graftbench.cli.output import AsJson, say, say_json, warn
 from graftbench.cli.run_options import Size
 
 app = typer.Typer()
+
+_T = TypeVar("_T")
 
 
 @app.command()
@@ -29,6 +33,28 @@ def plan(
     Example:
       graftbench plan X --size powered --model openrouter/openai/gpt-4o
     """
-    from graftbench.cli.plan_output import print_plan
+    from graftbench.core.errors import CheckFailed
+    from graftbench.core.phrasing import counted
+    from graftbench.planning import plan_study
+    from graftbench.report.plan import PlanReport
+    from graftbench.study.briefs.load import load_study
 
-    print_plan(brief, model or [], size, as_json)
+    loaded = load_study(brief, size=size)
+    report = PlanReport.of(loaded, size, plan_study(loaded, model or [], track=_with_progress))
+    if as_json:
+        say_json(report.to_data())
+    else:
+        say("\n".join(report.lines()))
+    for warning in report.warnings:
+        warn(f"Warning: {warning}")
+    if failures := report.plan.failures:
+        raise CheckFailed(f"The plan of {loaded.study.name} fails {counted(len(failures), 'check')}.")
+
+
+def _with_progress(cells: list[_T]) -> Iterable[_T]:
+    if not sys.stderr.isatty():
+        return cells
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(cells, "Rehearsing", console=Console(stderr=True), transient=True)
