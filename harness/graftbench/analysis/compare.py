@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graftbench.core.errors import InputError, suggest
 from graftbench.core.stats import verdicts
-from graftbench.core.stats.clusters import floor_for, floor_with_repeats, weighted_size
+from graftbench.core.stats.clusters import ICC_FLOOR, floor_with_repeats, weighted_size
 from graftbench.core.stats.paired import Comparison, Fill, Pair, compare_pairs, tally
 from graftbench.core.stats.rates import Rate, estimate_rate
 from graftbench.core.stats.verdicts import Verdict
@@ -214,7 +214,7 @@ def _repeats(pair_by: Sequence[str], results: _Results) -> float:
 def _compare(pairs: Sequence[Pair], repeats: float, fill: Fill | None = None) -> Comparison:
     clusters = tally(pairs, fill)
     size = weighted_size([counts.n for counts in clusters])
-    floor = floor_with_repeats(floor_for(len(clusters), None), size, min(repeats, size))
+    floor = floor_with_repeats(ICC_FLOOR, size, min(repeats, size))
     return compare_pairs(clusters, icc_floor=floor)
 
 

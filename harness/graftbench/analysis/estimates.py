@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
-from graftbench.core.stats.clusters import floor_for, floor_with_repeats, weighted_size
+from graftbench.core.stats.clusters import floor_of, floor_with_repeats, weighted_size
 from graftbench.core.stats.paired import Comparison, Counts, Fill, compare_pairs, tally
 from graftbench.core.stats.rates import Rate, estimate_rate
 from graftbench.study.briefs.claims import Measure
@@ -29,7 +29,7 @@ class Shape(NamedTuple):
 def shape_of(grid: Grid, units: Sequence[Unit], measure: Measure) -> Shape:
     sizes = Counter(unit.task for unit in units)
     size, repeats = weighted_size(sizes.values()), grid.repeats(unit.rows[0] for unit in units)
-    floor = floor_with_repeats(floor_for(len(sizes), measure.icc_floor), size, repeats)
+    floor = floor_with_repeats(floor_of(measure.icc_floor), size, repeats)
     return Shape(len(sizes), size / repeats, repeats, floor)
 
 

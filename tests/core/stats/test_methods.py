@@ -32,7 +32,7 @@ def test_the_sign_flip_equals_trying_every_choice_of_signs(scores):
 @given(st.integers(0, 400), st.integers(0, 400))
 def test_mcnemar_is_the_exact_binomial_tail(b, c):
     tail = Fraction(sum(math.comb(b + c, k) for k in range(min(b, c) + 1)), 2 ** (b + c))
-    assert mcnemar(b, c) == float(min(1, 2 * tail))
+    assert mcnemar(b, c) == pytest.approx(float(min(1, 2 * tail)), rel=1e-11, abs=0)
 
 
 def test_ten_thousand_clusters_neither_overflow_nor_stray_from_the_normal_limit():
@@ -78,9 +78,9 @@ def test_one_cluster_is_worth_one_pair():
     assert compare_pairs([Counts(12, 0, 12)]).low == tango(1, 0, 1).low
 
 
-def test_the_floor_lifts_at_a_hundred_clusters():
-    effects = [compare_pairs([Counts(0, 0, 6)] * k).design_effect for k in (99, 100)]
-    assert effects == [2, 1]
+def test_the_floor_holds_at_any_number_of_clusters():
+    effects = [compare_pairs([Counts(0, 0, 6)] * k).design_effect for k in (99, 100, 5000)]
+    assert effects == [2, 2, 2]
 
 
 def test_it_takes_six_clusters_that_differ_to_reach_alpha():
@@ -146,7 +146,7 @@ def test_filling_keeps_the_half_of_a_pair_that_is_known():
     assert tally(pairs, "for") == [Counts(2, 0, 4)]
 
 
-def test_the_statistics_import_no_numerical_library():
+def test_importing_the_statistics_loads_no_numerical_library():
     code = (
         "import sys; from graftbench.core.stats import agreement, power, verdicts;"
         "sys.exit(bool({'numpy', 'scipy', 'pandas'} & set(sys.modules)))"

@@ -1,1 +1,1 @@
-"""One method per question, in the standard library alone. docs/statistics.md gives the formulas."""
+"""One method per question. docs/statistics.md gives the formulas."""

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-FEW_CLUSTERS = 100
-FEW_CLUSTERS_FLOOR = 0.2
+ICC_FLOOR = 0.2
+"""The least correlation assumed within clusters. At the ceiling, no number of them can reveal their own."""
 
 
 class Design(NamedTuple):
@@ -17,11 +17,13 @@ class Design(NamedTuple):
     icc_floor: float
 
 
+def floor_of(icc_floor: float | None) -> float:
+    """The registered floor, or else the default."""
+    return ICC_FLOOR if icc_floor is None else icc_floor
+
+
 def floor_for(clusters: int, icc_floor: float | None) -> float:
-    """The least correlation assumed within clusters. A few at the ceiling cannot reveal their own."""
-    if icc_floor is not None:
-        return icc_floor
-    return FEW_CLUSTERS_FLOOR if clusters < FEW_CLUSTERS else 0.0
+    return floor_of(icc_floor)
 
 
 def inflation(size: float, correlation: float) -> float:
@@ -50,7 +52,7 @@ def design_of(clusters: Sequence[tuple[int, int]], nonzero: int, icc_floor: floa
     n = sum(size for _, size in clusters)
     total = sum(score for score, _ in clusters)
     worst = weighted_size([size for _, size in clusters])
-    floor = floor_for(k, icc_floor)
+    floor = floor_of(icc_floor)
     if k == 1:
         return Design(worst, worst, worst, floor)
     # Both sums of squares are scaled by n² to stay whole, so that "no variance" is exactly 0.

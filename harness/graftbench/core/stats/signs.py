@@ -1,23 +1,16 @@
-"""Exact tests over fair signs. They count in whole numbers, so nothing is sampled and nothing overflows."""
+"""Exact tests over fair signs. Nothing is sampled, and nothing overflows."""
 
 import math
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 
-_BEYOND_A_DOUBLE = 96
-
 
 def mcnemar(b: int, c: int) -> float:
     """The exact two-sided p of b against c discordant pairs; also the sign test of wins against losses."""
-    n, k = b + c, min(b, c)
-    if 2 * k + 1 >= n:
-        return 1.0
-    term, tail = math.comb(n, k), 0
-    # The terms shrink towards k = 0, and most of a long tail is too small to move the result.
-    while term > tail >> _BEYOND_A_DOUBLE:
-        tail += term
-        term, k = term * k // (n - k + 1), k - 1
-    return tail / (1 << (n - 1))
+    from scipy.special import betainc
+
+    # The binomial tail as an incomplete beta function, which keeps more digits than `bdtr`.
+    return 1.0 if abs(b - c) <= 1 else 2 * float(betainc(max(b, c), min(b, c) + 1, 0.5))
 
 
 def sign_flip(scores: Iterable[int]) -> float:

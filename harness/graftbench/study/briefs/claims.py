@@ -105,7 +105,7 @@ class Measure(Strict):
     pool: Names = ()
     """Any of `model`, `section` and the variants' names, to take together."""
     icc_floor: float | None = Field(default=None, ge=0, le=1)
-    """The least correlation assumed within a task: by default 0.2 under 100 tasks, else 0."""
+    """The least correlation assumed within a task: by default 0.2."""
 
 
 class Table(Measure):
