@@ -1,11 +1,14 @@
 """Whatever happens to the server, the disk or the process, a paid reply is kept and never bought again."""
 
+import fcntl
 import json
 import os
 import random
 import resource
 import signal
+import termios
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -91,7 +94,7 @@ def test_faults_and_kills_end_in_the_grades_of_a_clean_run(cli):
     assert cli("verify", RUN).status == 0
 
 
-@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_lets_the_calls_in_flight_land(cli, interrupt):
     make_lab(EDITS)
     with loopback(held := Held()) as server:
@@ -104,6 +107,44 @@ def test_an_interrupt_lets_the_calls_in_flight_land(cli, interrupt):
         assert (process.returncode, outcomes()) == (3, {"correct": 3, "unfinished": 9})
         assert "Traceback" not in err and cli(*on(server)).status == 0
     assert len(server.requests) == 12
+
+
+def test_a_terminal_that_goes_away_loses_no_call_in_flight(cli):
+    make_lab(EDITS)
+    screen, terminal = os.openpty()
+
+    def in_the_terminal():
+        os.setsid()
+        fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+        os.dup2(terminal, 1)
+        os.dup2(terminal, 2)
+
+    with loopback(held := Held()) as server:
+        environment = os.environ | {"TERM": "xterm"}
+        process = spawn(on(server, "--concurrency", 3), preexec_fn=in_the_terminal, env=environment)
+        held.wait_for(3)
+        os.close(terminal)
+        os.close(screen)
+        time.sleep(0.3)  # So that the shell's SIGHUP is not merged with the kernel's.
+        process.send_signal(signal.SIGHUP)
+        held.release.set()
+        process.communicate(timeout=PATIENCE)
+    assert (process.returncode, outcomes()) == (3, {"correct": 3, "unfinished": 9})
+
+
+def test_under_nohup_a_hang_up_stops_nothing(cli):
+    make_lab(EDITS)
+
+    def hang_up(body):
+        os.kill(os.getpid(), signal.SIGHUP)
+        return flawless(body)
+
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with loopback(hang_up, flawless) as server:
+            assert cli(*on(server, "--concurrency", 1)).status == 0
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def test_a_second_ctrl_c_gives_up_the_calls_in_flight(cli):

@@ -1,4 +1,6 @@
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -124,8 +126,21 @@ def test_the_budget_caps_the_whole_run_across_resumes(cli):
 def test_the_budget_is_overshot_by_no_more_than_the_calls_in_flight(cli):
     make_lab(SESSIONS)
     with loopback(costing(1)) as server:
-        assert cli(*on(server, "--budget", 10, "--concurrency", 4)).status == 3
-    assert 10 <= len(server.requests) <= 13
+        result = cli(*on(server, "--budget", 10, "--concurrency", 4))
+    assert result.status == 3 and 10 <= len(server.requests) <= 13
+
+
+def test_the_budgets_message_counts_the_calls_that_were_in_flight(cli):
+    make_lab(EDITS)
+    together = threading.Barrier(4, timeout=60)
+
+    def four_at_once(body):
+        time.sleep(0.1 * together.wait())  # One lands, and ends the budget, before the others.
+        return costing(1)(body)
+
+    with loopback(costing(1), four_at_once) as server:
+        result = cli(*on(server, "--budget", 2, "--concurrency", 4))
+    assert len(server.requests) == 5 and "$2.00 is spent ($5.00 so far)" in result.err
 
 
 def test_billed_failures_count_against_the_budget(cli):
@@ -139,7 +154,7 @@ def test_billed_failures_count_against_the_budget(cli):
 def test_a_budget_stops_at_an_unknown_cost_until_there_is_a_price(cli):
     make_lab(EDITS)
     with loopback(flawless) as server:
-        result = cli(*on(server, "--budget", 5, "--concurrency", 1))
+        result = cli(*on(server, "--budget", 5))
         assert (result.status, len(server.requests)) == (3, 1) and "unknown" in result.err
         assert grades(without=())[0]["cost"] is None
         write("models.yaml", "models: {m: {price: {input: 1, output: 1}}}")

@@ -1,8 +1,10 @@
 """A run's progress on standard error: a bar on a terminal, and only warnings in a pipe or a log."""
 
+import io
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from graftbench.cli.output import printable, warn
@@ -10,6 +12,7 @@ from graftbench.core.phrasing import money
 from graftbench.runner import Observer
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from rich.progress import Progress
 
 
@@ -35,6 +38,15 @@ class Bar(Observer):
         self._progress.console.print(printable(text), markup=False, highlight=False, emoji=False)
 
 
+class _Terminal(io.FileIO):
+    """Drops what it cannot write, so that a terminal which has gone away does not stop a run."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        with suppress(OSError):
+            return os.write(self.fileno(), data)
+        return memoryview(data).nbytes
+
+
 @contextmanager
 def watching() -> Iterator[Observer]:
     if not sys.stderr.isatty():
@@ -51,7 +63,7 @@ def watching() -> Iterator[Observer]:
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-    ) as bar:
+    terminal = io.BufferedWriter(_Terminal(sys.stderr.fileno(), "w", closefd=False))
+    console = Console(file=io.TextIOWrapper(terminal, sys.stderr.encoding, "backslashreplace"))
+    with progress.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
         yield Bar(bar)

@@ -1,6 +1,5 @@
 """The regress command."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +12,8 @@ from graftbench.core.errors import CheckFailed, InputError, Unfinished
 
 if TYPE_CHECKING:
     from graftbench.analysis.checkup import Checkup
-    from graftbench.records.manifest import Manifest
-    from graftbench.runner import RunOptions, RunResult
-    from graftbench.study.briefs.study import Study
+    from graftbench.runner import Proposal, RunResult
+    from graftbench.study.cells import Shard
 
 app = typer.Typer()
 
@@ -65,52 +63,43 @@ def regress(
     \b
     Examples:
       graftbench regress --model reader
-      graftbench regress --model openrouter/openai/gpt-5.4 --budget 10
+      graftbench regress --model anthropic/claude-sonnet-5-5 --budget 10
       graftbench regress --model my-model --baseline runs/last-quarter
     """
     from graftbench.analysis.baseline import read_baseline
     from graftbench.analysis.checkup import check_suite, checkup_of
     from graftbench.cli.progress import watching
-    from graftbench.records.store import tasks_text
     from graftbench.runner import execute
     from graftbench.runner.dated_folder import dated_folder
-    from graftbench.runner.preflight import default_folder, plan_manifest
-    from graftbench.study.briefs.load import load_study
 
     if not models:
         raise InputError("regress needs a model; give --model NAME, or --model reader for a free rehearsal.")
     if len(set(models)) > 1:
         raise InputError("--model: regress checks one model; pair it with another's run by --baseline.")
-    options = flags.options(models[:1])
-    loaded = load_study(suite, size=flags.size, corpus=options.corpus)
-    check_suite(loaded.study)
-    wanted = plan_manifest(loaded, options, tasks_text(loaded.study))
-    folder = options.out or default_folder(wanted, options)
-    if not (options.out or wanted.is_free):
-        folder = dated_folder(folder)
-        options = replace(options, out=folder)
-    earlier = read_baseline(run_folder(baseline), wanted, folder) if baseline else None
-    warn(_outlook(loaded.study, wanted, options, folder))
+    execution, proposal = flags.execution(), flags.proposal(suite, models[:1], check_suite)
+    out = flags.out or (None if proposal.manifest.is_free else dated_folder(proposal.default_folder))
+    folder = out or proposal.default_folder
+    earlier = read_baseline(run_folder(baseline), proposal.manifest, folder) if baseline else None
+    warn(_outlook(proposal, execution.shard, folder))
     with watching() as observer:
-        result = execute(loaded, options, observer)
+        result = execute(proposal, out, execution, observer)
     checkup = checkup_of(result, earlier)
     _report(checkup, result.run.path, junit, markdown, as_json)
     _finish(checkup, result)
 
 
-def _outlook(study: "Study", wanted: "Manifest", options: "RunOptions", folder: Path) -> str:
+def _outlook(proposal: "Proposal", shard: "Shard", folder: Path) -> str:
     from graftbench.planning.estimate import estimate
     from graftbench.runner.dated_folder import finished_cells, run_in, when
     from graftbench.study.cells import plan_cells
     from graftbench.study.files.text import display_path
 
+    study, wanted, scope = proposal.loaded.study, proposal.manifest, proposal.manifest.options
     if wanted.is_free:
         return "Estimated cost: $0.00. This is a rehearsal, and no model is called."
     run, names = run_in(folder), [model.name for model in wanted.models]
     done = finished_cells(run) if run else set()
-    cells = options.shard.select(
-        study, plan_cells(study, names, options.arms, options.limit, options.repeats)
-    )
+    cells = shard.select(study, plan_cells(study, names, scope.arms, scope.limit, scope.repeats))
     left = [cell for cell in cells if cell not in done]
     if run and not left:
         return (

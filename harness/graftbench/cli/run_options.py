@@ -14,7 +14,8 @@ import typer
 from graftbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from graftbench.runner import RunOptions
+    from graftbench.runner import Execution, Proposal
+    from graftbench.study.briefs.study import Study
     from graftbench.study.cells import Shard
 
 Models = Annotated[
@@ -80,23 +81,25 @@ class RunFlags:
         ),
     ] = False
 
-    def options(self, models: Sequence[str]) -> "RunOptions":
-        from graftbench.runner import RunOptions
+    def execution(self) -> "Execution":
+        from graftbench.runner import Execution
 
-        return RunOptions(
-            models=tuple(models),
-            out=self.out,
-            base_url=self.base_url,
-            roles=_roles(self.role),
-            arms=tuple(self.arm or ()),
-            limit=self.limit,
-            repeats=self.repeats,
-            concurrency=self.concurrency,
-            budget=_budget(self.budget),
-            shard=_shard(self.shard),
-            corpus=_corpus(self.corpus),
-            exploratory=self.exploratory,
-        )
+        return Execution(_shard(self.shard), _budget(self.budget), self.concurrency)
+
+    def proposal(
+        self, brief: str, models: Sequence[str], check: "Callable[[Study], None] | None" = None
+    ) -> "Proposal":
+        """`check` may refuse the study before its models and its registration are looked at."""
+        from graftbench.records.manifest import Scope
+        from graftbench.runner import ModelNames, propose
+        from graftbench.study.briefs.load import load_study
+
+        names = ModelNames(tuple(models), _roles(self.role), self.base_url)
+        scope = Scope(arms=tuple(self.arm or ()), limit=self.limit, repeats=self.repeats)
+        loaded = load_study(brief, size=self.size, corpus=_corpus(self.corpus))
+        if check:
+            check(loaded.study)
+        return propose(loaded, names, scope, exploratory=self.exploratory)
 
 
 def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """Commands that call models."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import typer
@@ -29,14 +30,12 @@ def reproduce(brief: BriefName, models: Models = None, *, flags: RunFlags, as_js
     \b
     Examples:
       graftbench reproduce X
-      graftbench reproduce X --model openrouter/openai/gpt-5.4 --budget 20
+      graftbench reproduce X --model anthropic/claude-sonnet-5-5 --budget 20
     """
     from graftbench.study.files.text import display_path
 
     result = _execute(brief, models or ["reader"], flags)
-    if result.stopped:
-        _summarise(result, as_json)
-        raise result.stopped
+    _raise_if_stopped(result, as_json)
     warn(f"Run: {display_path(result.run.path)}")
     report_runs([result.run.path], as_json)
 
@@ -51,26 +50,30 @@ def run(brief: BriefName, models: Models = None, *, flags: RunFlags, as_json: As
 
     \b
     Examples:
-      graftbench run X --model anthropic/claude-sonnet-4-5 --limit 2
+      graftbench run X --model anthropic/claude-sonnet-5-5 --limit 2
       graftbench run X --model my-model --base-url http://localhost:8000/v1
     """
     if not models:
         raise InputError("run needs a model; give --model NAME, or --model reader for a free rehearsal.")
     result = _execute(brief, models, flags)
+    _raise_if_stopped(result, as_json)
     _summarise(result, as_json)
-    if result.stopped:
-        raise result.stopped
 
 
 def _execute(brief: str, models: list[str], flags: RunFlags) -> "RunResult":
     from graftbench.cli.progress import watching
     from graftbench.runner import execute
-    from graftbench.study.briefs.load import load_study
 
-    options = flags.options(models)
-    loaded = load_study(brief, size=flags.size, corpus=options.corpus)
+    execution, proposal = flags.execution(), flags.proposal(brief, models)
     with watching() as observer:
-        return execute(loaded, options, observer)
+        return execute(proposal, flags.out, execution, observer)
+
+
+def _raise_if_stopped(result: "RunResult", as_json: bool) -> None:
+    if result.stopped:
+        with suppress(InputError):  # If the terminal has gone, the status must still say why the run stopped.
+            _summarise(result, as_json)
+        raise result.stopped
 
 
 def _summarise(result: "RunResult", as_json: bool) -> None:

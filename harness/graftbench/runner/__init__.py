@@ -1,6 +1,17 @@
 """Runs a study on models: refuses what is not registered, resumes what is there, buys the rest, grades it."""
 
-from graftbench.runner.options import Observer, RunOptions
+from graftbench.runner.observer import Observer
+from graftbench.runner.options import Execution, ModelNames
+from graftbench.runner.preflight import Proposal, propose
 from graftbench.runner.stages import Interrupted, RunResult, execute
 
-__all__ = ["Interrupted", "Observer", "RunOptions", "RunResult", "execute"]
+__all__ = [
+    "Execution",
+    "Interrupted",
+    "ModelNames",
+    "Observer",
+    "Proposal",
+    "RunResult",
+    "execute",
+    "propose",
+]

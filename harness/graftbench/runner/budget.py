@@ -1,6 +1,8 @@
 """What a run has cost, over all its resumes, and whether it may go on."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from graftbench.core.phrasing import counted, money
@@ -45,6 +47,8 @@ class Spending:
     """On this shard's tasks."""
     unpriced: str | None = None
     """A model with a reply whose cost is unknown."""
+    priced: set[str] = field(default_factory=set)
+    """The models with a reply whose cost is known."""
 
     @property
     def known(self) -> float | None:
@@ -56,6 +60,8 @@ class Spending:
             cost, _ = cost_of(attempt, model.price)
         if cost is None and attempt.answered:
             self.unpriced = model.name
+        elif attempt.answered:
+            self.priced.add(model.name)
         self.whole.add(cost, attempt.answered)
         if own:
             self.own.add(cost, attempt.answered)
@@ -64,19 +70,45 @@ class Spending:
         if model := models_by_key.get(model_key(entry.role, cell.model)):
             self.add(model, entry.attempt, own=own or cell.calibrates)
 
-    def check(self, budget: float, shard: Shard) -> None:
-        """Shards cannot see each other spend, so each keeps to an equal part."""
-        if self.unpriced:
-            raise Halt(
-                f"{self.unpriced}: the cost of a reply is unknown, so --budget cannot be kept; resume "
+
+class OverBudget(Halt):
+    """The budget is spent, or cannot be kept."""
+
+
+class Budget:
+    def __init__(self, dollars: float | None, shard: Shard, spending: Spending) -> None:
+        """With no `dollars` it allows everything."""
+        self._dollars, self._shard, self._spending = dollars, shard, spending
+        self._first_call = asyncio.Lock()
+
+    @asynccontextmanager
+    async def turn(self, model: Model) -> AsyncIterator[None]:
+        """Calls go one at a time until a reply shows that this model's cost can be counted."""
+        if self._dollars is not None and model.name not in self._spending.priced:
+            async with self._first_call:
+                if model.name not in self._spending.priced:
+                    yield
+                    return
+        yield
+
+    def refusal(self) -> OverBudget | None:
+        """Why no more may be bought, with what has been spent by now."""
+        dollars, shard, spending = self._dollars, self._shard, self._spending
+        if dollars is None:
+            return None
+        if spending.unpriced:
+            return OverBudget(
+                f"{spending.unpriced}: the cost of a reply is unknown, so --budget cannot be kept; resume "
                 "without it, or, if the server counts tokens, give the model a price in models.yaml."
             )
-        if self.whole.has_reached(budget):
-            raise Halt(
-                f"The budget of {money(budget)} is spent ({self.whole}); resume with a larger --budget."
+        if spending.whole.has_reached(dollars):
+            return OverBudget(
+                f"The budget of {money(dollars)} is spent ({spending.whole}); resume with a larger --budget."
             )
-        if self.own.has_reached(budget / shard.of):
-            raise Halt(
-                f"Shard {shard} has spent its {money(budget / shard.of)} of the budget ({self.own}); "
+        # Shards cannot see each other spend, so each keeps to an equal part.
+        if spending.own.has_reached(dollars / shard.of):
+            return OverBudget(
+                f"Shard {shard} has spent its {money(dollars / shard.of)} of the budget ({spending.own}); "
                 "resume with a larger --budget."
             )
+        return None

@@ -3,24 +3,27 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 from graftbench.core.chat import Request
 from graftbench.core.errors import GraftbenchError, InputError, Unfinished
 from graftbench.gateway.attempts import Attempt
-from graftbench.gateway.client import Gateway
 from graftbench.gateway.failures import Halt, Outage
 from graftbench.gateway.models import Model
 from graftbench.gateway.monitor import ReplyMonitor
+from graftbench.gateway.notices import notices
 from graftbench.grading.replay import Dialogue, replay
 from graftbench.records.journal.files import model_key
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference, outcome_to_data
 from graftbench.records.journal.writing import CellWriter, Journal
 from graftbench.records.store import Run
+from graftbench.runner.budget import Budget, OverBudget
+from graftbench.runner.delivery import Delivery, PendingCall
 from graftbench.runner.folder import ResumeState
-from graftbench.runner.options import Observer, RunOptions
+from graftbench.runner.observer import Observer
 from graftbench.runner.preflight import versions
-from graftbench.study.cells import Cell
+from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import display_path
 from graftbench.trees.node import Node
 
@@ -29,13 +32,21 @@ HOPELESS = 10
 
 
 class CellRunner:
-    def __init__(self, run: Run, past: ResumeState, options: RunOptions, observer: Observer) -> None:
+    def __init__(
+        self,
+        run: Run,
+        past: ResumeState,
+        shard: Shard,
+        delivery: Delivery,
+        budget: Budget,
+        observer: Observer,
+    ) -> None:
         self.stopped: GraftbenchError | None = None
         """Why no further call will be sent."""
         self.outage: Outage | None = None
         self.replies = 0
-        self.gateway = Gateway(options.concurrency)
-        self._run, self._past, self._options, self._observer = run, past, options, observer
+        self._run, self._past, self._shard = run, past, shard
+        self._delivery, self._budget, self._observer = delivery, budget, observer
         self._models, self._paid = run.manifest.models_by_key, not run.manifest.is_free
         self._monitor = ReplyMonitor()
         self._journal: Journal | None = None
@@ -43,7 +54,7 @@ class CellRunner:
 
     def stop(self, reason: GraftbenchError) -> None:
         self.stopped = self.stopped or reason
-        self.gateway.stop()
+        self._delivery.stop()
 
     async def finish(self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue]) -> bool:
         """Whether all the cells are now done."""
@@ -58,10 +69,12 @@ class CellRunner:
         self._done = len(cells) - len(due)
         self._observer.stage(stage, self._done, len(cells))
         queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in due)
-        workers = [self._work(queue) for _ in range(min(self._options.concurrency, len(due)))]
+        workers = [self._work(queue) for _ in range(min(self._delivery.cells_at_once, len(due)))]
         for result in await asyncio.gather(*workers, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
+        if isinstance(self.stopped, OverBudget):  # The calls that were in flight have added to the sum.
+            self.stopped = self._budget.refusal() or self.stopped
         return self._done == len(cells)
 
     def close(self) -> None:
@@ -109,11 +122,13 @@ class CellRunner:
         if self._journal is None:
             self._admit()
             self._journal = self._open_journal()
-            self.gateway.prepare(self._models.values())
+            for text in dict.fromkeys(text for model in self._models.values() for text in notices(model)):
+                self._observer.warn(f"Warning: {text}")
+            self._delivery.open()
         history = self._past.begun.pop(cell, None) or CellHistory(cell)
         writer = CellWriter(self._journal, cell, len(history.answered), history.after)
         written = len(history.outcomes)
-        while True:
+        for number in count(len(history.answered)):
             for index in range(written, len(dialogue.outcomes)):
                 writer.outcome(outcome_to_data(self._tree(cell), dialogue.outcomes, index))
             written = len(dialogue.outcomes)
@@ -121,8 +136,10 @@ class CellRunner:
                 break
             model = self._models[model_key(request.role, cell.model)]
             record = partial(self._record, self._journal, writer, model, request)
+            call = PendingCall(cell, number, model, request, self._admit, record)
             try:
-                dialogue.answer(await self.gateway.call(model, request, record, self._admit))
+                async with self._budget.turn(model):
+                    dialogue.answer(await self._delivery.deliver(call))
             except Outage as outage:
                 self._note(outage)
                 return
@@ -146,8 +163,8 @@ class CellRunner:
             raise Halt(str(self.stopped))
         if self._journal and self._journal.file.failure:
             raise Halt(f"{self._disk_trouble(self._journal)}; make room, and run the same command to resume.")
-        if self._options.budget is not None:
-            self._past.spending.check(self._options.budget, self._options.shard)
+        if refusal := self._budget.refusal():
+            raise refusal
 
     async def _record(
         self, journal: Journal, writer: CellWriter, model: Model, request: Request, attempt: Attempt
@@ -162,7 +179,7 @@ class CellRunner:
         await (journal.file.sync() if self._paid else asyncio.sleep(0))
 
     def _open_journal(self) -> Journal:
-        run, shard = self._run, self._options.shard
+        run, shard = self._run, self._shard
         start = {
             "run": run.identity,
             "models": run.manifest.model_hashes(),

@@ -3,7 +3,8 @@
 import hashlib
 import platform
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from graftbench import __version__
@@ -11,8 +12,8 @@ from graftbench.core.canonical import digest
 from graftbench.core.errors import CheckFailed, InputError, suggest
 from graftbench.gateway.models import READER, Model, check_key, resolve_model
 from graftbench.records.manifest import GraderUsed, Manifest, Scope, StoredBrief, settings_for
-from graftbench.records.store import standing_of
-from graftbench.runner.options import RunOptions
+from graftbench.records.store import standing_of, tasks_text
+from graftbench.runner.options import ModelNames
 from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lock import Registration, registration
 from graftbench.study.briefs.study import Study
@@ -22,27 +23,39 @@ from graftbench.study.lab import current_lab
 _LONGEST_NAME = 100
 
 
-def plan_manifest(loaded: LoadedBrief, options: RunOptions, tasks: str) -> Manifest:
-    """`tasks` is the text of tasks.jsonl."""
+@dataclass(frozen=True)
+class Proposal:
+    """A run that may begin, or resume."""
+
+    loaded: LoadedBrief
+    manifest: Manifest
+    tasks: str
+    """The text of tasks.jsonl."""
+    default_folder: Path
+    """Under runs/ in the current lab, named so that the same options find it again."""
+
+
+def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory: bool = False) -> Proposal:
     study = loaded.study
-    editors = _editors(study, options)
-    cells = plan_cells(study, [model.name for model in editors], options.arms, options.limit, options.repeats)
+    editors = _editors(study, names)
+    cells = plan_cells(study, [model.name for model in editors], scope.arms, scope.limit, scope.repeats)
     if not cells:
         raise InputError(f"These options leave {study.name} nothing to run; widen --arm or --limit.")
-    roles = _roles(study, cells, options, editors[0].is_reader)
+    roles = _roles(study, cells, names, editors[0].is_reader)
     models = (*editors, *roles.values())
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
-    own = registration(load_study(loaded.path, size=study.size)) if options.corpus else state
-    if own.differences and not options.exploratory and not all(model.is_reader for model in models):
+    own = registration(load_study(loaded.path, size=study.size)) if loaded.corpus_files else state
+    if own.differences and not exploratory and not all(model.is_reader for model in models):
         raise CheckFailed(
             f"{study.name} cannot run on a model, because {', '.join(own.differences)}; {own.advice}, "
             "or give --exploratory for a run that is labelled so."
         )
     for model in models:
         check_key(model)
-    chosen = tuple(label for label in study.brief.arms if label in options.arms)
+    chosen = tuple(label for label in study.brief.arms if label in scope.arms)
     arms = () if len(chosen) == len(study.brief.arms) else chosen
+    tasks = tasks_text(study)
     manifest = Manifest(
         format=1,
         study=study.name,
@@ -50,8 +63,8 @@ def plan_manifest(loaded: LoadedBrief, options: RunOptions, tasks: str) -> Manif
         size=study.size,
         models=editors,
         roles=roles,
-        options=Scope(arms=arms, limit=options.limit, repeats=options.repeats),
-        differences=tuple(_departures(own, options)),
+        options=Scope(arms=arms, limit=scope.limit, repeats=scope.repeats),
+        differences=tuple(_departures(own, loaded.corpus_files, exploratory)),
         versions=versions(models),
         commit=state.commit,
         lock=state.lock,
@@ -60,7 +73,9 @@ def plan_manifest(loaded: LoadedBrief, options: RunOptions, tasks: str) -> Manif
         tasks=hashlib.sha256(tasks.encode()).hexdigest(),
         brief=StoredBrief.of(study),
     )
-    return manifest.model_copy(update={"standing": standing_of(manifest, study)})
+    manifest = manifest.model_copy(update={"standing": standing_of(manifest, study)})
+    folder = _default_folder(manifest, names.roles, loaded.corpus_files, exploratory)
+    return Proposal(loaded, manifest, tasks, folder)
 
 
 def versions(models: Sequence[Model]) -> dict[str, str]:
@@ -72,18 +87,20 @@ def versions(models: Sequence[Model]) -> dict[str, str]:
     return found
 
 
-def default_folder(manifest: Manifest, options: RunOptions) -> Path:
+def _default_folder(
+    manifest: Manifest, roles: Mapping[str, str], corpus_files: Mapping[str | None, Path], exploratory: bool
+) -> Path:
     scope = manifest.options
     words = [
         manifest.study,
         "+".join(sorted(model.name for model in manifest.models)),
-        *(f"{role}={model}" for role, model in sorted(options.roles.items())),
+        *(f"{role}={model}" for role, model in sorted(roles.items())),
         manifest.size,
-        *(file.stem for file in options.corpus.values()),
+        *(file.stem for file in corpus_files.values()),
         "+".join(scope.arms),
         scope.limit and f"limit{scope.limit}",
         scope.repeats > 1 and f"repeats{scope.repeats}",
-        options.exploratory and "exploratory",
+        exploratory and "exploratory",
     ]
     name = "-".join(re.sub(r"[^A-Za-z0-9.+-]", "_", word) for word in words if isinstance(word, str) and word)
     if not manifest.is_free:
@@ -93,46 +110,48 @@ def default_folder(manifest: Manifest, options: RunOptions) -> Path:
     return current_lab().root / "runs" / name
 
 
-def _editors(study: Study, options: RunOptions) -> tuple[Model, ...]:
-    editors = tuple(_resolve(study, name, "editor", options) for name in dict.fromkeys(options.models))
+def _editors(study: Study, names: ModelNames) -> tuple[Model, ...]:
+    editors = tuple(_resolve(study, name, "editor", names) for name in dict.fromkeys(names.editors))
     if len({model.is_reader for model in editors}) > 1:
         raise InputError("--model: the reader only rehearses, so it cannot share a run; run it on its own.")
     return editors
 
 
-def _roles(study: Study, cells: Sequence[Cell], options: RunOptions, rehearsal: bool) -> dict[str, Model]:
+def _roles(study: Study, cells: Sequence[Cell], names: ModelNames, rehearsal: bool) -> dict[str, Model]:
     """The models of those roles, other than the editor, that these cells call on."""
     brief, running = study.brief, {(cell.section, cell.arm, cell.variant) for cell in cells}
     judges = brief.judging.judges if brief.judging else ()
     known = {role for c in brief.conditions() for role in c.arm.roles}.union(judges) - {"editor"}
-    for role in options.roles.keys() - known:
+    for role in names.roles.keys() - known:
         advice = "choose the editor with --model." if role == "editor" else suggest(role, sorted(known))
         raise InputError(f'--role: {study.name} has no role "{role}" to bind; {advice}')
     needed = [role for c in brief.conditions() if c[:3] in running for role in c.arm.roles]
     needed += judges if plan_pairs(study, cells) else ()
     roles = {}
     for role in sorted(known.intersection(needed)):
-        name = options.roles.get(role) or (READER if rehearsal else brief.roles.get(role))
+        name = names.roles.get(role) or (READER if rehearsal else brief.roles.get(role))
         if name is None:
             raise InputError(f'{study.name} names no model for the role "{role}"; give --role {role}=MODEL.')
-        roles[role] = _resolve(study, name, role, options)
+        roles[role] = _resolve(study, name, role, names)
     return roles
 
 
-def _resolve(study: Study, name: str, role: str, options: RunOptions) -> Model:
+def _resolve(study: Study, name: str, role: str, names: ModelNames) -> Model:
     if not name.strip() or not name.isprintable():
         raise InputError(f'"{name}" cannot name a model; give a name such as openrouter/openai/gpt-5.4.')
     settings = settings_for(study.brief, role)
-    return resolve_model(name, lab_root=current_lab().root, base_url=options.base_url, settings=settings)
+    return resolve_model(name, lab_root=current_lab().root, base_url=names.base_url, settings=settings)
 
 
-def _departures(own: Registration, options: RunOptions) -> Iterator[str]:
+def _departures(
+    own: Registration, corpus_files: Mapping[str | None, Path], exploratory: bool
+) -> Iterator[str]:
     if own.lock is None:
         yield "The brief is not registered."
     elif own.differences:
         yield f"The brief is not as registered and committed: {', '.join(own.differences)}."
-    elif options.exploratory:
+    elif exploratory:
         yield "The run was started with --exploratory."
-    for section, file in options.corpus.items():
+    for section, file in corpus_files.items():
         whose = f'The tasks of section "{section}"' if section else "The tasks"
         yield f"{whose} come from {file.name}, not from the registered corpus."

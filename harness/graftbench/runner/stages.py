@@ -3,9 +3,11 @@
 import asyncio
 import errno
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Iterable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from graftbench.core.chat import Request
 from graftbench.core.errors import CheckFailed, GraftbenchError, InputError, Unfinished
@@ -20,13 +22,15 @@ from graftbench.grading.judged import (
 )
 from graftbench.grading.replay import Questions, episode_of
 from graftbench.grading.saved import save_grades
-from graftbench.records.store import Run, tasks_text
+from graftbench.records.store import Run
+from graftbench.runner.budget import Budget
 from graftbench.runner.cell_runner import CellRunner
+from graftbench.runner.delivery import DELIVERIES, Delivery
 from graftbench.runner.folder import open_run_folder
 from graftbench.runner.interrupts import on_interrupt
-from graftbench.runner.options import Observer, RunOptions
-from graftbench.runner.preflight import default_folder, plan_manifest
-from graftbench.study.briefs.load import LoadedBrief
+from graftbench.runner.observer import Observer
+from graftbench.runner.options import Execution
+from graftbench.runner.preflight import Proposal
 from graftbench.study.cells import Cell
 from graftbench.study.files.text import display_path
 from graftbench.study.lab import Grader
@@ -46,21 +50,20 @@ class RunResult:
 
 
 class Interrupted(Unfinished):
-    """By Ctrl-C or SIGTERM."""
+    """By Ctrl-C, SIGTERM or SIGHUP."""
 
 
-def execute(loaded: LoadedBrief, options: RunOptions, observer: Observer | None = None) -> RunResult:
+def execute(proposal: Proposal, out: Path | None, execution: Execution, observer: Observer) -> RunResult:
     """Raises what is refused before any call; a run that stops early is graded, and says why."""
-    study, tasks, observer = loaded.study, tasks_text(loaded.study), observer or Observer()
-    wanted = plan_manifest(loaded, options, tasks)
-    path = options.out or default_folder(wanted, options)
+    loaded, shard, path = proposal.loaded, execution.shard, out or proposal.default_folder
+    folder = open_run_folder(path, proposal.manifest, loaded.study, proposal.tasks, shard, ours=out is None)
     try:
-        with open_run_folder(path, wanted, study, tasks, options.shard, ours=options.out is None) as (
-            run,
-            past,
-        ):
-            runner = CellRunner(run, past, options, observer)
-            asyncio.run(_run_stages(runner, run, options, observer, loaded.graders))
+        with folder as (run, past):
+            delivery = DELIVERIES[execution.delivery](run, execution.concurrency)
+            budget = Budget(execution.budget, shard, past.spending)
+            runner = CellRunner(run, past, shard, delivery, budget, observer)
+            stages = _stages(runner, run, shard.select(run.study, run.cells), loaded.graders)
+            asyncio.run(_until_interrupted(stages, runner, delivery, observer))
             grades = grade_run(run, loaded.graders)
             stopped = runner.stopped or runner.outage
             try:
@@ -75,18 +78,18 @@ def execute(loaded: LoadedBrief, options: RunOptions, observer: Observer | None 
     return RunResult(run, grades, runner.replies, past.spending.known, stopped)
 
 
-async def _run_stages(
-    runner: CellRunner, run: Run, options: RunOptions, observer: Observer, graders: Mapping[str, Grader]
+async def _until_interrupted(
+    stages: Awaitable[None], runner: CellRunner, delivery: Delivery, observer: Observer
 ) -> None:
     def interrupt() -> None:
         runner.stop(Interrupted("Interrupted; the same command resumes the run."))
         observer.warn("Stopping once the calls in flight have landed. Press Ctrl-C again to give them up.")
 
-    stages = asyncio.ensure_future(_stages(runner, run, options.shard.select(run.study, run.cells), graders))
-    with on_interrupt(interrupt, stages.cancel):
+    task = asyncio.ensure_future(stages)
+    with on_interrupt(interrupt, task.cancel):
         try:
-            async with runner.gateway:
-                await stages
+            async with aclosing(delivery):
+                await task
         except asyncio.CancelledError:
             if not runner.stopped:
                 raise

@@ -42,6 +42,8 @@ class LoadedBrief:
     """By the name that the brief gives."""
     files: frozenset[LabFile]
     """Everything that was read, in this lab and the bundled one."""
+    corpus_files: Mapping[str | None, Path]
+    """The files of tasks that stand in for the brief's own, as given to `load_study`."""
 
     def broken_invariants(self) -> Iterator[str]:
         """What no task should do, by the rules of all tasks and by those of its generator."""
@@ -85,7 +87,7 @@ def load_study(
     _check_judged(brief, tasks, document)
     files = {file, grammar_file, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
-    return LoadedBrief(study, lab, file.path, graders, builder.generators, frozenset(files))
+    return LoadedBrief(study, lab, file.path, graders, builder.generators, frozenset(files), corpus or {})
 
 
 def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:

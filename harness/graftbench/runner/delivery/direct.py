@@ -1,0 +1,25 @@
+"""One live call for each request."""
+
+from graftbench.core.chat import Reply
+from graftbench.gateway.client import Gateway
+from graftbench.records.store import Run
+from graftbench.runner.delivery.protocol import PendingCall
+
+
+class DirectDelivery:
+    def __init__(self, run: Run, concurrency: int) -> None:
+        self.cells_at_once = concurrency
+        self._models = run.manifest.models_by_key.values()
+        self._gateway = Gateway(concurrency)
+
+    def open(self) -> None:
+        self._gateway.prepare(self._models)
+
+    async def deliver(self, call: PendingCall) -> Reply:
+        return await self._gateway.call(call.model, call.request, call.record, call.admit)
+
+    def stop(self) -> None:
+        self._gateway.stop()
+
+    async def aclose(self) -> None:
+        await self._gateway.__aexit__()
