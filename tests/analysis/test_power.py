@@ -76,7 +76,7 @@ def test_a_claim_that_cannot_be_decided_is_refused(claim, said):
     ],
 )
 def test_a_plan_that_names_what_does_not_exist_is_refused(plan, said):
-    assert said in next(plan_problems(brief(plan, variants=DEPTHS), TASKS))
+    assert said in next(plan_problems(brief(plan, variants=DEPTHS), TASKS)).sentence
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_a_plan_that_names_what_does_not_exist_is_refused(plan, said):
 def test_a_slip_in_a_graders_metric_is_refused_before_any_call(metric, meant):
     source = """{"failure": "partial" if some else outcome.status, "recall": 1, f"recall_{n}": 1}"""
     problems = plan_problems(brief(f"tables: [{{metric: {metric}}}]"), TASKS, source)
-    assert [problem.split('"')[-2] for problem in problems] == ([meant] if meant else [])
+    assert [problem.sentence.split('"')[-2] for problem in problems] == ([meant] if meant else [])
 
 
 def test_a_sound_plan_has_no_problem():

@@ -1,6 +1,5 @@
 """From a brief's file to a study that is ready to run. Whatever can be refused is refused here."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +25,6 @@ from graftbench.study.taskfile import check_task
 
 MAX_BYTES = MEGABYTE
 """Of a brief, and of a prompt."""
-
-_CLAIM = re.compile(r'(table|comparison) ([0-9]+) |(gate|hypothesis) "([^"]*)" ')
 
 
 @dataclass(frozen=True)
@@ -131,12 +128,8 @@ def _check_plan(
     document: Document,
 ) -> None:
     source = "\n".join(text for grader in graders.values() for text in grader.code.sources.values())
-    for sentence in plan_problems(brief, tasks, source):
-        place = document.at("gates")
-        if about := _CLAIM.match(sentence):
-            key = "hypotheses" if about[3] == "hypothesis" else f"{about[1] or about[3]}s"
-            place = document.at(key, int(about[2]) - 1 if about[2] else about[4])
-        raise place.quoted_in(sentence[about.end() if about else 0 :]).error(sentence)
+    for problem in plan_problems(brief, tasks, source):
+        raise document.at(*problem.place).find(*problem.words).error(problem.sentence)
 
 
 def _check_judged(brief: Brief, tasks: Mapping[str, tuple[Task, ...]], document: Document) -> None:

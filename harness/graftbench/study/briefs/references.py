@@ -3,6 +3,8 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from graftbench.core.errors import suggest
 from graftbench.core.slices import describe, matches
@@ -11,24 +13,38 @@ from graftbench.study.briefs.claims import BOUND_CLAIMS, JUDGED, ONE_ARM_CLAIMS,
 from graftbench.study.briefs.metrics import BUILT_IN, CATEGORIES, NUMBERS, RUNNING_TAGS, is_number, meant
 from graftbench.study.briefs.schema import Brief, variant_tags
 from graftbench.study.briefs.sides import first_sides, labels_of, other_side, partners
+from graftbench.study.files.document import Place
+
+
+class Problem(NamedTuple):
+    sentence: str
+    words: tuple[str, ...] = ()
+    """The keys or values at fault, for `Document.find`."""
+    place: Place = ()
+    """The table or claim that holds them."""
 
 
 def plan_problems(
     brief: Brief, tasks: Mapping[str, Sequence[Task]] | None = None, graders: str = ""
-) -> Iterator[str]:
-    """A sentence for each fault. Without `tasks` (by section), tags are taken on trust.
+) -> Iterator[Problem]:
+    """Without `tasks` (by section), tags are taken on trust.
 
     `graders` is their source, which the names and values of their metrics are checked against.
     """
     checker = _Checker(brief, tasks, graders)
     for name in brief.gates.keys() & brief.hypotheses.keys():
-        yield f'"{name}" names both a gate and a hypothesis; rename one.'
-    for noun, tables in (("table", brief.tables), ("comparison", brief.comparisons)):
-        for number, table in enumerate(tables, 1):
-            yield from (f"{noun} {number} {fault}" for fault in checker.table(table, noun == "comparison"))
-    for noun, named in (("gate", brief.gates), ("hypothesis", brief.hypotheses)):
+        yield Problem(f'"{name}" names both a gate and a hypothesis; rename one.', place=("gates", name))
+    for noun, key, tables in (
+        ("table", "tables", brief.tables),
+        ("comparison", "comparisons", brief.comparisons),
+    ):
+        for index, table in enumerate(tables):
+            for problem in checker.table(table, noun == "comparison"):
+                yield Problem(f"{noun} {index + 1} {problem.sentence}", problem.words, (key, index))
+    for noun, key, named in (("gate", "gates", brief.gates), ("hypothesis", "hypotheses", brief.hypotheses)):
         for name, gate in named.items():
-            yield from (f'{noun} "{name}" {fault}' for leaf in gate.leaves() for fault in checker.claim(leaf))
+            for problem in chain.from_iterable(map(checker.claim, gate.leaves())):
+                yield Problem(f'{noun} "{name}" {problem.sentence}', problem.words, (key, name))
 
 
 class _Checker:
@@ -45,103 +61,133 @@ class _Checker:
         for key, values in {**RUNNING_TAGS, "model": brief.models}.items():
             self.values[key].update(dict.fromkeys(values))
 
-    def table(self, table: Table, paired: bool) -> Iterator[str]:
+    def table(self, table: Table, paired: bool) -> Iterator[Problem]:
         if table.metric != JUDGED and paired != bool(table.against):
-            yield 'needs "against", the other side.' if paired else 'has "against"; move it to comparisons.'
+            yield Problem(
+                'needs "against", the other side.' if paired else 'has "against"; move it to comparisons.',
+                ("against",),
+            )
         if paired and table.metric in NUMBERS:
-            yield f'compares "{table.metric}", a number; use a table, or a claim on its ratio.'
+            yield Problem(
+                f'compares "{table.metric}", a number; use a table, or a claim on its ratio.', (table.metric,)
+            )
         yield from self._measure(table)
         for key, figures in table.published.items():
             yield from self._published(table, key)
             if isinstance(figures, tuple) and len(figures) != len(self.brief.models):
-                yield (
+                yield Problem(
                     f'lists {len(figures)} published figures for "{key}", and the brief has '
-                    f"{len(self.brief.models)} models; give one for each (null for a gap), or name them."
+                    f"{len(self.brief.models)} models; give one for each (null for a gap), or name them.",
+                    (key,),
                 )
 
-    def claim(self, claim: Claim) -> Iterator[str]:
+    def claim(self, claim: Claim) -> Iterator[Problem]:
         if not claim.arm:
-            yield 'needs "arm", the arm that it is about.'
+            yield Problem('needs "arm", the arm that it is about.')
         for kind in filter(None, (claim.claim, claim.original and claim.original.claim)):
             if claim.metric == JUDGED:
                 if kind in BOUND_CLAIMS:
-                    yield f'makes a "{kind}" claim on judged verdicts; use a paired claim.'
+                    yield Problem(f'makes a "{kind}" claim on judged verdicts; use a paired claim.', (kind,))
             elif kind not in ONE_ARM_CLAIMS and not claim.against:
-                yield f'needs "against", the other side of its "{kind}" claim.'
+                yield Problem(f'needs "against", the other side of its "{kind}" claim.')
             elif claim.metric in NUMBERS and kind not in ("value", "difference", "ratio"):
-                yield f'makes a "{kind}" claim on "{claim.metric}", a number; use value, difference or ratio.'
+                yield Problem(
+                    f'makes a "{kind}" claim on "{claim.metric}", a number; use value, difference or ratio.',
+                    (kind, claim.metric),
+                )
         if claim.claim in ONE_ARM_CLAIMS and claim.against:
-            yield f'has "against", but a "{claim.claim}" claim is about one arm; use difference or ratio.'
+            yield Problem(
+                f'has "against", but a "{claim.claim}" claim is about one arm; use difference or ratio.',
+                ("against",),
+            )
         yield from self._measure(claim)
 
-    def _measure(self, measure: Measure) -> Iterator[str]:
+    def _measure(self, measure: Measure) -> Iterator[Problem]:
         faults = [*self._metric(measure), *self._names(measure)]
         yield from faults or self._sides(measure)
 
-    def _metric(self, measure: Measure) -> Iterator[str]:
+    def _metric(self, measure: Measure) -> Iterator[Problem]:
         name, equals, value = measure.metric.partition("=")
         if measure.at == "any-step" and (measure.per != "task" or (name in NUMBERS and not equals)):
-            yield 'has "at", which goes with "per: task" and a yes-or-no metric.'
+            yield Problem('has "at", which goes with "per: task" and a yes-or-no metric.', ("at",))
         if name not in BUILT_IN:
             # Any other name may be a grader's, which only its grades can show for certain.
             built_in = difflib.get_close_matches(name.lower(), BUILT_IN, n=1, cutoff=0.85)
             if near := next(iter(built_in), None) or meant(name, self.graders):
-                yield f'has an unknown metric "{name}"; did you mean "{near}"?'
+                yield Problem(f'has an unknown metric "{name}"; did you mean "{near}"?', (measure.metric,))
             elif equals and (near := meant(value, self.graders)):
-                yield f'counts "{measure.metric}", which the grader never gives; did you mean "{near}"?'
+                yield Problem(
+                    f'counts "{measure.metric}", which the grader never gives; did you mean "{near}"?',
+                    (measure.metric,),
+                )
         elif name in NUMBERS and equals and not is_number(value):
-            yield f'counts "{measure.metric}", but {name} is a number; write one plainly, as in "{name}=2".'
+            yield Problem(
+                f'counts "{measure.metric}", but {name} is a number; write one plainly, as in "{name}=2".',
+                (measure.metric,),
+            )
         elif name in CATEGORIES and value not in CATEGORIES[name]:
-            yield f'needs a value of {name} to count, as "{name}=VALUE"; {suggest(value, CATEGORIES[name])}'
+            yield Problem(
+                f'needs a value of {name} to count, as "{name}=VALUE"; {suggest(value, CATEGORIES[name])}',
+                (measure.metric,),
+            )
         elif equals and name not in (*CATEGORIES, *NUMBERS):
-            yield f'gives "{name}" a value; write it alone.'
+            yield Problem(f'gives "{name}" a value; write it alone.', (measure.metric,))
         elif name == JUDGED and not self.brief.judging:
-            yield 'has the metric "judged", but the brief has no "judging".'
+            yield Problem('has the metric "judged", but the brief has no "judging".', (JUDGED,))
         elif name == JUDGED and measure.against not in (None, other_side(self.brief, measure)):
-            yield 'has "against", but judged verdicts are always against the control; leave it out.'
+            yield Problem(
+                'has "against", but judged verdicts are always against the control; leave it out.',
+                ("against",),
+            )
 
-    def _names(self, measure: Measure) -> Iterator[str]:
+    def _names(self, measure: Measure) -> Iterator[Problem]:
         if "arm" in measure.where:
-            yield 'has "arm" inside "where"; put it beside it.'
+            yield Problem('has "arm" inside "where"; put it beside it.', ("where", "arm"))
         for key, wanted in (("arm", measure.arm), *measure.where.items(), *(measure.against or {}).items()):
             yield from self._key(key)
             known = self.values.get(key)
             for value in wanted if known else ():
                 if known and not any(matches({key: (value,)}, {key: tag}) for tag in known):
-                    yield f'names an unknown {key} "{value}"; {suggest(value, known)}'
+                    yield Problem(f'names an unknown {key} "{value}"; {suggest(value, known)}', (value,))
         for key in measure.by:
             yield from self._key(key)
         poolable = ["model", "section", *(f for c in self.conditions for f in variant_tags(c.variant))]
         for key in measure.pool:
             if key not in poolable:
-                yield f'cannot pool "{key}"; {suggest(key, poolable)}'
+                yield Problem(f'cannot pool "{key}"; {suggest(key, poolable)}', (key,))
 
-    def _key(self, key: str) -> Iterator[str]:
+    def _key(self, key: str) -> Iterator[Problem]:
         if self.knows_tags and key not in self.values:
-            yield f'names "{key}", which is no tag of any task; {suggest(key, self.values)}'
+            yield Problem(f'names "{key}", which is no tag of any task; {suggest(key, self.values)}', (key,))
 
-    def _sides(self, measure: Measure) -> Iterator[str]:
+    def _sides(self, measure: Measure) -> Iterator[Problem]:
         firsts, against = first_sides(self.conditions, measure), other_side(self.brief, measure)
         others = [(first, partners(self.conditions, first, against or {})) for first in firsts]
         for arm in measure.arm:
             own = [found for first, found in others if first.label == arm]
             if not own:
-                yield f'is about "{arm}", which does not run with {describe(measure.where)}.'
+                yield Problem(f'is about "{arm}", which does not run with {describe(measure.where)}.', (arm,))
             elif against and not any(own) and "model" not in against:
-                yield (
+                yield Problem(
                     f'sets "{arm}" against {describe(against)}, which does not run beside it; in "against", '
-                    "name another arm, or the variant that it runs under."
+                    "name another arm, or the variant that it runs under.",
+                    (arm,),
                 )
         for first, found in others:
             if against and len(found) > 1:
                 keys = [k for k, v in labels_of(found[0]).items() if labels_of(found[1]).get(k) != v]
-                yield f'sets "{first.label}" against several conditions; in "against", give one {keys[0]}.'
+                yield Problem(
+                    f'sets "{first.label}" against several conditions; in "against", give one {keys[0]}.',
+                    (first.label,),
+                )
                 break
 
-    def _published(self, table: Table, key: str) -> Iterator[str]:
+    def _published(self, table: Table, key: str) -> Iterator[Problem]:
         arm, *values = key.split() or [""]
         if arm not in self.brief.arms:
-            yield f'has published figures for an unknown arm "{arm}"; {suggest(arm, self.brief.arms)}'
+            yield Problem(
+                f'has published figures for an unknown arm "{arm}"; {suggest(arm, self.brief.arms)}', (key,)
+            )
             return
         own = [
             {k: v for k, v in labels_of(c).items() if k not in table.pool}
@@ -154,7 +200,9 @@ class _Checker:
         names = {name: term for term in terms for name in (term[1], "=".join(term))}
         if unknown := [value for value in values if value not in names]:
             if self.knows_tags:
-                yield f'has "{unknown[0]}" in the published key "{key}"; {suggest(unknown[0], names)}'
+                yield Problem(
+                    f'has "{unknown[0]}" in the published key "{key}"; {suggest(unknown[0], names)}', (key,)
+                )
             return
         named = dict(names[value] for value in values)
         lines = {
@@ -162,7 +210,8 @@ class _Checker:
         }
         judges = self.brief.judging.judges if self.brief.judging and table.metric == JUDGED else ()
         if len(lines) != 1 or not named.keys() >= {*table.by, *(["judge"] if len(judges) > 1 else [])}:
-            yield (
+            yield Problem(
                 f'has the published key "{key}", which does not pick one line; after the arm, give its '
-                'section, variant, judge and values of "by", where it has several.'
+                'section, variant, judge and values of "by", where it has several.',
+                (key,),
             )

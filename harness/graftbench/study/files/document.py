@@ -63,16 +63,20 @@ class Document:
     def error(self, sentence: str) -> InputError:
         return self.origin.error(self.place, sentence)
 
-    def quoted_in(self, sentence: str) -> "Document":
-        """The part that a complaint about the whole quotes, before the semicolon that starts its advice."""
+    def find(self, *words: str) -> "Document":
+        """The nearest part whose key or value is each word in turn. A word that is nowhere is skipped."""
         part = self
-        for word in re.findall(r'"([^"]*)"', sentence.partition("; ")[0]):
+        for word in words:
             level = [part]
             while level := [inner for outer in level for inner in outer._parts()]:
                 if found := next((inner for inner in level if word in (inner.place[-1], inner.data)), None):
                     part = found
                     break
         return part
+
+    def quoted_in(self, sentence: str) -> "Document":
+        """The part that a complaint about the whole quotes, before the semicolon that starts its advice."""
+        return self.find(*re.findall(r'"([^"]*)"', sentence.partition("; ")[0]))
 
     def _parts(self) -> list["Document"]:
         keys = range(len(self.data)) if isinstance(self.data, list) else self.data
