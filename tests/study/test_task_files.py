@@ -202,3 +202,11 @@ def test_no_documents_and_too_many_nodes_are_refused(saved):
         read_documents("docs", PAGES)
     with pytest.raises(InputError, match="20,000"):
         read_documents(saved({"type": "document", "children": [{"type": "page"}] * 20_000}), PAGES)
+
+
+def test_a_fault_is_traced_to_a_node_whose_name_has_brackets(tmp_path):
+    page = '{"type": "page", "name": "cover (old)", "attributes": {"layoutSize": 1}}'
+    good = '{"type": "page", "attributes": {"layoutSize": "slim"}}'
+    (tmp_path / "d.json").write_text(f'{{"type": "document", "children": [\n{good},\n{page}]}}')
+    with pytest.raises(InputError, match="line 3: the document does not fit"):
+        read_documents(tmp_path / "d.json", PAGES)

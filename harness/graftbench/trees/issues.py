@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graftbench.core.canonical import Json, compact
 
@@ -18,6 +18,8 @@ class Issue:
     node_id: str | None = None
     attribute: str | None = None
     op_index: int | None = None
+    # Not in the repr, which a lab's feedback prompt may print.
+    node_name: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

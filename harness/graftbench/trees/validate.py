@@ -93,7 +93,9 @@ class Validator:
             self._stop("too-many-issues", "There are more issues than are listed here.")
         id = clip(site.id) if isinstance(site.id, str) else None
         path = clip(site.path(), MAX_MESSAGE)
-        self._issues.append(Issue(code, clip(message, MAX_MESSAGE), path, id, attribute and clip(attribute)))
+        name = clip(site.name) if isinstance(site.name, str) else None
+        attribute = attribute and clip(attribute)
+        self._issues.append(Issue(code, clip(message, MAX_MESSAGE), path, id, attribute, node_name=name))
 
     def untyped(self, data: Json) -> str:
         """What a path calls a node that has no usable type."""

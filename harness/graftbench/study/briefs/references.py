@@ -93,7 +93,7 @@ class _Checker:
             elif claim.metric in NUMBERS and kind not in ("value", "difference", "ratio"):
                 yield Problem(
                     f'makes a "{kind}" claim on "{claim.metric}", a number; use value, difference or ratio.',
-                    (kind, claim.metric),
+                    (str(kind), claim.metric),
                 )
         if claim.claim in ONE_ARM_CLAIMS and claim.against:
             yield Problem(

@@ -109,8 +109,7 @@ def _refusal(part: Document, issues: tuple[Issue, ...], typed: str) -> InputErro
 
 def _line_of(issue: Issue, typed: str) -> int:
     """The validator knows no lines, so go by the node's id or name, then by the attribute after it."""
-    name = re.search(r"\(([^()]*)\)\Z", issue.path)
-    marker = issue.node_id or (name and name[1])
+    marker = issue.node_id or issue.node_name
     at = max(typed.find(compact(marker)), 0) if marker else 0
     if issue.attribute and issue.code != "missing-attribute":
         at = max(at, typed.find(issue.attribute, at))
