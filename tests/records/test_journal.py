@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from graftbench.core.chat import Request, user
 from graftbench.gateway.attempts import Attempt
 from graftbench.records.journal.appending import Appender
+from graftbench.records.journal.chain import Line, encode
 from graftbench.records.journal.files import journal_files
 from graftbench.records.journal.packing import pack, unpack
 from graftbench.records.journal.reading import JournalReader
@@ -15,6 +16,13 @@ from graftbench.records.journal.writing import CellWriter, Journal
 from graftbench.study.cells import Cell, Shard
 
 names = st.lists(st.sampled_from("abcde"), max_size=12)
+
+
+def test_a_record_is_one_ascii_line_that_reads_back_even_with_half_a_character():
+    record = {"kind": "é\n\x7f half \ud83d", "numbers": [1e-7, 1.0, 2**70]}
+    data = encode(record)
+    assert data == rb'{"kind":"\u00e9\n\u007f half \ud83d","numbers":[1e-07,1.0,1180591620717411303424]}'
+    assert Line(1, 0, "", data[1:] + b"\n").parse() == record
 
 
 @given(names, names)

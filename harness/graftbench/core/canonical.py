@@ -8,12 +8,9 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NoReturn, TypeAlias
-
-import orjson
 
 Json: TypeAlias = Any
 """None, bool, int, float, str, or lists and string-keyed dicts of those."""
@@ -28,8 +25,6 @@ _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INDEX_KEY = re.compile(r"0|[1-9][0-9]{0,9}")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_UNLIKE_JAVASCRIPT = re.compile(rb'0(?:\.0|e[-+0]|0{15}|":)')
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _RADIX = re.compile(r"0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+")
 
@@ -101,12 +96,6 @@ def compact(value: Json) -> str:
 
 def pretty(value: Json) -> str:
     """Indented by two spaces, with no final newline."""
-    if isinstance(value, dict):
-        with suppress(orjson.JSONEncodeError):
-            data = orjson.dumps(value, option=orjson.OPT_INDENT_2)
-            # orjson prints as JavaScript does, but for fractions, long numbers and keys that are numbers.
-            if not _UNLIKE_JAVASCRIPT.search(data.translate(_DIGITS_AS_ZERO)):
-                return data.decode()
     return _write(value, "\n", "  ", ": ")
 
 

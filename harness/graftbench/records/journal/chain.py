@@ -3,11 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-import orjson
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import CheckFailed
@@ -40,10 +37,7 @@ class Line(NamedTuple):
     """The record after its hash, from `"kind"` to the line's end."""
 
     def parse(self) -> dict[str, Json]:
-        try:
-            record: dict[str, Json] = orjson.loads(b"{" + self.body)
-        except orjson.JSONDecodeError:  # It refuses half a character, which a reply may hold.
-            record = json.loads("{" + self.body.decode())
+        record: dict[str, Json] = json.loads("{" + self.body.decode())
         return record
 
 
@@ -54,17 +48,7 @@ def journal_paths(run: Path) -> list[Path]:
 
 def encode(value: Json) -> bytes:
     """ASCII, so that no character of a reply can end a line or fail to be written."""
-    if type(value) is dict and all(type(item) is str for item in value.values()):  # Most messages.
-        return encode_record(value)
     return _ENCODER.encode(value).encode()
-
-
-def encode_record(record: Json) -> bytes:
-    """Quicker than `encode`, but not for what is named by its hash: it may spell a number otherwise."""
-    with suppress(orjson.JSONEncodeError):
-        if (data := orjson.dumps(record)).isascii() and b"\x7f" not in data:
-            return data
-    return _ENCODER.encode(record).encode()
 
 
 def short_hash(data: bytes) -> str:

@@ -19,7 +19,6 @@ from graftbench.records.journal.chain import (
     VALUE_JOINT,
     WIRE,
     encode,
-    encode_record,
     journal_paths,
 )
 from graftbench.records.journal.locks import LOCKS
@@ -45,7 +44,7 @@ class Journal:
             self._seal()
 
     def add(self, kind: str, **fields: Json) -> str:
-        return self.file.append(encode_record({"kind": kind, **fields}))
+        return self.file.append(encode({"kind": kind, **fields}))
 
     def store(self, name: str, value: Json) -> None:
         if name not in self._stored:
