@@ -30,8 +30,7 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, raw):
 @pytest.mark.parametrize(
     ("raw", "sentence"),
     [
-        ("a\nшлюз".encode("cp1251"), "line 2: this is not UTF-8"),
-        ("é\n".encode() + "é".encode("cp1252"), "line 2: this is not UTF-8"),
+        ("a: 1\ntitle: Привет мир, как дела\n".encode("cp1251"), "line 2: this is not UTF-8"),
         (b"PK\x03\x04\x14\x00\x06\x00\x08\x00\x21\x21\x21\x21\x21\x21\x21\x21", "is not a text file"),
         (b"x" * 101, "larger than the limit"),
     ],
@@ -40,6 +39,41 @@ def test_text_that_could_be_misread_is_refused(tmp_path, raw, sentence):
     (tmp_path / "file").write_bytes(raw)
     with pytest.raises(InputError, match=sentence):
         read_text(tmp_path / "file", limit=100)
+
+
+@pytest.mark.parametrize(
+    ("raw", "reading"),
+    [
+        (TEXT.encode("cp1252"), "cp1252, which gives 'Café'"),
+        ("a\nшлюз".encode("cp1251"), "cp1252, which gives 'øëþç'"),
+        ("name: café\n".encode() + "other: café\n".encode("cp1252"), "cp1252, which gives 'cafÃ©'"),
+        (TEXT.encode("utf-16-le"), "utf-16-le, which gives 'Café'"),
+        (TEXT.encode("utf-16"), None),
+        (TEXT.encode("utf-8-sig"), None),
+    ],
+)
+def test_a_guessed_encoding_is_announced_once_with_a_word_to_check(tmp_path, caplog, raw, reading):
+    (path := tmp_path / "file").write_bytes(raw)
+    read_text(path)
+    read_text(path)
+    said = f"{path} is not UTF-8, and was read as {reading}; if that is wrong, save it as UTF-8."
+    assert caplog.messages == ([said] if reading else [])
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "title"),
+    [
+        ("iso-8859-2", "iso-8859-2", "Łódź, Žluťoučký"),
+        ("windows-1251", "cp1251", "Привет мир"),
+        ("Shift_JIS", "shift_jis", "日本語のテキスト"),
+        ("ISO-8859-1", "cp1252", "“5 €”"),
+        ("iso-8859-2", "utf-8", "Łódź"),
+    ],
+)
+def test_html_that_is_not_unicode_is_read_as_it_declares(tmp_path, declared, saved, title):
+    page = f'<html><head><meta charset="{declared}"></head><body><p data-title="{title}"></p></body></html>'
+    (tmp_path / "page.html").write_bytes(page.encode(saved))
+    assert read_text(tmp_path / "page.html") == page
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):

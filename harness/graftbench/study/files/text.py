@@ -1,9 +1,11 @@
 """The one way text comes from disk, and the one way it goes back."""
 
-import codecs
+import logging
 import os
 import re
 import stat
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from graftbench.core.errors import InputError
@@ -11,16 +13,7 @@ from graftbench.core.errors import InputError
 MEGABYTE = 2**20
 DEFAULT_LIMIT = 256 * MEGABYTE
 
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-# A piece of UTF-8 (so the file is a mixture), or a whole word outside ASCII (so another alphabet).
-_NOT_WESTERN = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\x80-\xff]{4}")
+_UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
 
 
 def display_path(path: Path | str) -> str:
@@ -30,7 +23,7 @@ def display_path(path: Path | str) -> str:
 
 
 def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, as text with LF line ends and no byte order mark."""
+    """A file's text, with LF line ends and no byte order mark."""
     where = display_path(path)
     too_large = InputError(f"{where} is larger than the limit of {limit / MEGABYTE:g} MB; split it.")
     try:
@@ -51,17 +44,44 @@ def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
 
 
 def decode(raw: bytes, where: str) -> str:
-    encoding = _encoding(raw)
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        text = raw.decode("cp1252", "replace")
-        if encoding != "utf-8" or "\ufffd" in text or _NOT_WESTERN.search(raw):
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{where}, line {line}: this is not UTF-8 text; save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{where} is not a text file; save it as UTF-8 text.")
+    """`where` names the file in messages. Without it, a guessed encoding is not announced."""
+    text = None
+    with suppress(UnicodeDecodeError):
+        text = raw.decode()
+    if text is None or "\0" in text:  # UTF-16 without a mark can be valid UTF-8.
+        text = _detected(raw, where)
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _detected(raw: bytes, where: str) -> str:
+    from charset_normalizer import from_bytes
+    from charset_normalizer.utils import any_specified_encoding
+
+    # Code pages cannot be told apart in a short file, so there is one candidate: HTML's own, or Windows-1252.
+    declared = any_specified_encoding(raw) if raw.lstrip().startswith(b"<") else None
+    code_page = "cp1252" if declared in (None, "ascii", "latin_1", *_UNICODE) else str(declared)
+    found = from_bytes(raw, cp_isolation=[*_UNICODE, code_page]).best()
+    if "\0" in (raw.decode("latin-1") if found is None else str(found)):
+        raise InputError(f"{where} is not a text file; save it as UTF-8 text.")
+    if found is None:
+        line = _first_line_outside_utf8(raw)
+        raise InputError(f"{where}, line {line}: this is not UTF-8 text; save it as UTF-8.")
+    if where and not (found.bom and found.encoding in _UNICODE):
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\S{0,20}", str(found))
+        reading = found.encoding.replace("_", "-") + (f", which gives {word[0]!r}" if word else "")
+        name = where if where.isprintable() else repr(where)
+        _warn_once(f"{name} is not UTF-8, and was read as {reading}; if that is wrong, save it as UTF-8.")
+    return str(found)
+
+
+def _first_line_outside_utf8(raw: bytes) -> int:
+    return raw.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+
+
+@cache
+def _warn_once(sentence: str) -> None:
+    """With no handler set, logging prints the sentence alone on standard error."""
+    logging.getLogger("graftbench").warning(sentence)
 
 
 def write_text(path: Path | str, text: str) -> None:
@@ -88,14 +108,3 @@ def _replace(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _encoding(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero beside every ASCII character.
-    even, odd = raw[0:200:2], raw[1:200:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    return "utf-16-be" if even.count(0) > len(even) / 2 > odd.count(0) else "utf-8"
