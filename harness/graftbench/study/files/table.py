@@ -23,7 +23,13 @@ MAX_KEY_DEPTH = 4
 
 _SEPARATORS = ",\t;|"
 _JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?\{\s*+["}]')
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
+_PLAIN = {
+    **dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a")),
+    # No-break and wide spaces, and the full-width letters of East Asian keyboards.
+    **dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000), " "),
+    **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)},
+}
+_DITTO = frozenset(('"', "''", '-"-', "\u3003", "\u201c", "\u201d", "\u201e", "\u2033"))
 
 
 class Row(NamedTuple):
@@ -73,8 +79,8 @@ def read_table(path: Path, expected: Sequence[str]) -> Table:
 
 
 def tidy(cell: str) -> str:
-    """Without the differences that nobody can see."""
-    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_INVISIBLE))).strip()
+    """Without padding, invisible characters, and other forms of the same letter or space."""
+    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_PLAIN))).strip()
 
 
 def heading(name: str) -> str:
@@ -103,21 +109,43 @@ def _from_separated(path: Path, text: str, expected: Sequence[str]) -> Table:
                 f"{path}, {row.place}: {len(row.cells)} cells under a header of {width}; "
                 f"put double quotes around a value that holds {separator!r}."
             )
-    return Table(path, [tidy(name) for name in header.cells], [r for r in rows if r.cells != header.cells])
+    rows = _without_dittos([row for row in rows if row.cells != header.cells])
+    return Table(path, [tidy(name) for name in header.cells], rows)
+
+
+def _without_dittos(rows: list[Row]) -> list[Row]:
+    """A ditto mark stands for the cell above it. In the first row it is only a character."""
+    for index, row in enumerate(rows[1:], 1):
+        if not _DITTO.isdisjoint(map(str.strip, row.cells)):
+            above = rows[index - 1]
+            cells = [above.at(i) if cell.strip() in _DITTO else cell for i, cell in enumerate(row.cells)]
+            rows[index] = Row(row.place, cells)
+    return rows
+
+
+def _joins_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether a record of several lines is really rows, with two bare ditto marks taken for its quotes."""
+    ends = (line.split(separator) for line in (lines[0], lines[-1]))
+    return all(len(cells) == width and '"' in map(str.strip, cells) for cells in ends)
 
 
 def _records(path: Path, body: str, separator: str, skipped: int, quoted: bool = True) -> list[Row]:
     unpadded = re.sub(f'" +(?=[{separator}\n]|$)', '"', body)
+    lines = list(io.StringIO(unpadded))
     reader = csv.reader(
-        io.StringIO(unpadded),
+        lines,
         delimiter=separator,
         skipinitialspace=True,
         strict=True,  # Otherwise a stray quote swallows the rows after it without a word.
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
-    rows, line = [], skipped + 1
+    rows: list[Row] = []
+    line = skipped + 1
     try:
         for cells in reader:
+            own = lines[line - skipped - 1 : reader.line_num]
+            if len(own) > 1 and rows and _joins_rows(own, separator, len(rows[0].cells)):
+                raise csv.Error
             if "".join(cells).strip():
                 rows.append(Row(f"line {line}", cells))
             line = skipped + reader.line_num + 1
@@ -126,7 +154,7 @@ def _records(path: Path, body: str, separator: str, skipped: int, quoted: bool =
             return _records(path, body, separator, skipped, quoted=False)
         raise InputError(
             f"{path}, line {line}: a quoted value does not end where its cell does; "
-            'close it, and write a quote inside it as "".'
+            'close it, write a quote inside it as "", and put the value itself in place of a ditto mark.'
         ) from None
     return rows
 
