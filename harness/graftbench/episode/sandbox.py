@@ -3,6 +3,9 @@
 So the language is cut down to what prompts need, and whatever can repeat or grow is charged for: each turn
 of a loop, each value that an expression builds or goes through, and the output. What can grow in one leap is
 charged first.
+
+MiniJinja has a budget built in, but renders some templates differently (`indent` drops a last newline, 1e-07
+prints as 0.0000001), which would change the requests that a lock has registered.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
