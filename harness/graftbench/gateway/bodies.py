@@ -7,8 +7,6 @@ nesting. Its failure would then be an outage on every resume, so these are sent 
 import json
 import re
 
-import orjson
-
 from graftbench.core.canonical import Json, loads
 from graftbench.core.chat import Message, Request
 from graftbench.episode.turns import without_surrogates
@@ -40,10 +38,7 @@ def body_of(model: Model, request: Request) -> dict[str, Json]:
 
 def encoded(body: dict[str, Json]) -> bytes:
     """As UTF-8 JSON. Half a character may be anywhere: in reasoning, or in a view of the model's own edit."""
-    try:
-        return orjson.dumps(body)
-    except orjson.JSONEncodeError:
-        return _in_whole_characters(body).encode()
+    return without_surrogates(json.dumps(body, ensure_ascii=False, separators=(",", ":"))).encode()
 
 
 def is_continued(request: Request) -> bool:
@@ -82,15 +77,11 @@ def _with_sendable_calls(message: Message) -> Message:
     for place, call in enumerate(calls):
         text = call["function"]["arguments"]
         if _MAYBE_UNSENDABLE.search(text) or text.count("[") + text.count("{") > MAX_DEPTH:
-            sendable = _in_whole_characters(decode(text))
+            sendable = without_surrogates(json.dumps(decode(text), ensure_ascii=False))
             if loads(sendable) != loads(text):
                 mended = call | {"function": call["function"] | {"arguments": sendable}}
                 calls = [*calls[:place], mended, *calls[place + 1 :]]
     return message if calls is message["tool_calls"] else message | {"tool_calls": calls}
-
-
-def _in_whole_characters(value: Json) -> str:
-    return without_surrogates(json.dumps(value, ensure_ascii=False))
 
 
 def _without_reasoning(message: Message) -> Message:

@@ -3,22 +3,22 @@
 import asyncio
 import ipaddress
 import re
-import ssl
-from collections import defaultdict
 from contextlib import suppress
-from functools import cache, cached_property
-from typing import cast
+from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx
+from aiohttp.http import HttpProcessingError
+from httpx_aiohttp import AiohttpTransport
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import InputError
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.decoding import decode
-from graftbench.gateway.direct import Direct
 from graftbench.gateway.exchange import Exchange
+from graftbench.gateway.failures import Fault
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.streams import events_of, join
 
@@ -32,29 +32,22 @@ _DONE = re.compile(rb"[\r\n]data: ?\[DONE\]\s*$")
 
 
 class Connections:
-    """Each call borrows a connection of its own: a shared pool costs ten times the CPU at 256 in flight."""
+    """httpx over aiohttp: a stream has a chunk for each token, and httpx's own transport is slow at those."""
 
     def __init__(self) -> None:
-        self._idle: defaultdict[tuple[str, bytes], list[httpx.AsyncBaseTransport]] = defaultdict(list)
+        self._transports: dict[tuple[str, str], httpx.AsyncBaseTransport] = {}
 
     async def close(self) -> None:
-        for transports in self._idle.values():
-            while transports:
-                await transports.pop().aclose()
+        for transport in self._transports.values():
+            await transport.aclose()
 
     async def post(self, model: Model, exchange: Exchange) -> None:
         """The OpenAI-compatible route."""
         url = _endpoint(model.base_url, "embeddings" if "input" in exchange.request else "chat/completions")
-        content = encoded(exchange.request)
-        headers = {
-            "host": url.netloc.decode(),
-            "content-type": "application/json",
-            "content-length": str(len(content)),
-            "user-agent": "graftbench",
-        }
+        headers = {"content-type": "application/json", "user-agent": "graftbench"}
         if key := key_of(model):
             headers["authorization"] = f"Bearer {key}"
-        request = httpx.Request("POST", url, headers=headers, stream=httpx.ByteStream(content))
+        request = httpx.Request("POST", url, headers=headers, content=encoded(exchange.request))
         await self.send(request, model, exchange)
         read_body(exchange)
 
@@ -63,8 +56,7 @@ class Connections:
         url, headers = request.url, httpx.Headers()
         exchange.host = url.netloc.decode()
         request.extensions = {"timeout": {"connect": CONNECT_SECONDS}}
-        idle = self._idle[url.scheme, url.netloc]
-        transport = idle.pop() if idle else self._open(url)
+        transport = self._transport(url.scheme, url.host)
         try:
             async with asyncio.timeout(model.deadline) as deadline:
                 response = await transport.handle_async_request(request)
@@ -73,32 +65,28 @@ class Connections:
                     await _read(response, exchange, model.max_reply_bytes, deadline)
                 finally:
                     await response.aclose()
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            exchange.trouble = "unreachable", _cause(error)
-        except (httpx.HTTPError, OSError) as error:
-            late = f"no whole reply within the deadline of {model.deadline:g} s"
-            exchange.trouble = (
-                "transient",
-                late if deadline.expired() else f"the connection broke: {_cause(error)}",
-            )
-        finally:
-            idle.append(transport)
+        except (httpx.HTTPError, aiohttp.ClientError, HttpProcessingError, OSError) as error:
+            if deadline.expired():
+                exchange.trouble = "transient", f"no whole reply within the deadline of {model.deadline:g} s"
+            else:
+                exchange.trouble = _trouble(error)
         return headers
 
-    def _open(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
-        try:
-            if proxy := proxy_for(url.scheme, url.host):
-                return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy)
-            return Direct(None if url.scheme == "http" else self._tls)
-        except (ValueError, ImportError, OSError, httpx.InvalidURL):
-            raise InputError(
-                "The proxy or certificate settings cannot be used; check that HTTPS_PROXY, HTTP_PROXY and "
-                "ALL_PROXY are http:// addresses and that SSL_CERT_FILE is a file of certificates."
-            ) from None
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
+    def _transport(self, scheme: str, host: str) -> httpx.AsyncBaseTransport:
+        if (scheme, host) not in self._transports:
+            try:
+                proxy = proxy_for(scheme, host)
+                if proxy and httpx.URL(proxy).scheme not in ("http", "https"):
+                    raise ValueError(proxy)
+                self._transports[scheme, host] = AiohttpTransport(
+                    proxy=httpx.Proxy(proxy) if proxy else None, limits=httpx.Limits(max_connections=None)
+                )
+            except (ValueError, OSError, httpx.InvalidURL):
+                raise InputError(
+                    "The proxy or certificate settings cannot be used; check that HTTPS_PROXY, HTTP_PROXY and "
+                    "ALL_PROXY are http:// addresses and that SSL_CERT_FILE is a file of certificates."
+                ) from None
+        return self._transports[scheme, host]
 
 
 def read_body(exchange: Exchange) -> list[Json]:
@@ -131,9 +119,7 @@ async def _read(response: httpx.Response, exchange: Exchange, limit: int, deadli
     }
     if "retry-after" in exchange.headers and "date" in response.headers:
         exchange.headers["date"] = response.headers["date"]
-    # A stream has a chunk for each token, so the layers of decoding are passed over where they have no work.
-    plain = "content-encoding" not in response.headers
-    async for chunk in cast(httpx.AsyncByteStream, response.stream) if plain else response.aiter_bytes():
+    async for chunk in response.aiter_bytes():
         exchange.raw += chunk
         if len(exchange.raw) > limit:
             del exchange.raw[limit:]
@@ -150,9 +136,14 @@ def _endpoint(base_url: str, path: str) -> httpx.URL:
     return httpx.URL(parts._replace(path=f"{parts.path}/{path}").geturl())
 
 
-def _cause(error: BaseException) -> str:
+def _trouble(error: Exception) -> tuple[Fault, str]:
+    """The transport gives a ConnectError for a connection that was made and then lost, too."""
+    cause = error.__cause__
     if isinstance(error, httpx.ConnectTimeout):
-        return f"no connection within {CONNECT_SECONDS} s"
-    words = str(error) or type(error).__name__
-    refused = words == "All connection attempts failed" or "Connect call failed" in words
-    return "nothing is listening" if refused else words.rstrip(".")
+        return "unreachable", f"no connection within {CONNECT_SECONDS} s"
+    if isinstance(cause, aiohttp.ClientHttpProxyError):  # Its own words quote the proxy's password.
+        return "unreachable", f"the proxy answered HTTP {cause.status}"
+    if isinstance(cause, aiohttp.ClientConnectorError):
+        refused = isinstance(cause.os_error, ConnectionRefusedError)
+        return "unreachable", "nothing is listening" if refused else str(cause.os_error).rstrip(".")
+    return "transient", f"the connection broke: {type(cause or error).__name__}"

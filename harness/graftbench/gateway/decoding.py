@@ -4,8 +4,6 @@ import json
 import math
 import re
 
-import orjson
-
 from graftbench.core.canonical import Json, nests_deeper
 
 MAX_DEPTH = 64
@@ -18,7 +16,7 @@ def decode(text: str) -> Json:
     """The value, with null for NaN, infinity and whatever is nested too deep. If it is not JSON, the text."""
     try:
         try:
-            value = _parsed(text)
+            value = _DECODER.decode(text)
             if text.count("[") + text.count("{") <= MAX_DEPTH or not nests_deeper(value, MAX_DEPTH):
                 return value
         except RecursionError:
@@ -38,14 +36,6 @@ def dig(value: Json, *path: str | int) -> Json:
         else:
             value = value[step] if isinstance(value, list) and step < len(value) else None
     return value
-
-
-def _parsed(text: str) -> Json:
-    """A stream has an event for each token. orjson is quicker, and refuses whatever needs mending."""
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return _DECODER.decode(text)
 
 
 def _pruned(text: str) -> str:
@@ -68,7 +58,7 @@ def _finite(text: str) -> float | None:
 
 
 def _whole(text: str) -> float | None:
-    """Exact within 64 bits, as in orjson."""
+    """Exact within 64 bits, which is all that the journal and most providers can hold."""
     return int(text) if len(text) <= 20 and -(2**63) <= int(text) < 2**64 else _finite(text)
 
 

@@ -8,14 +8,12 @@ from io import StringIO
 from operator import itemgetter
 
 import httpx
-import orjson
+from httpx_sse import EventSource
 
 from graftbench.core.canonical import Json
-from graftbench.gateway.decoding import MAX_DEPTH, decode, dig
+from graftbench.gateway.decoding import decode, dig
 
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
-_BRACE_AS_BRACKET = bytes.maketrans(b"{", b"[")
-_NO_OUTLINE = bytes(set(range(256)) - set(b"[{\n"))
 # Strings in a delta are pieces of a longer text, except these, which some servers repeat in every chunk.
 _WHOLE = {"role", "id", "type", "name", "format", "channel", "thought_signature"}
 _TEXTS = ("text", "summary", "thinking")
@@ -26,10 +24,6 @@ def events_of(raw: bytes) -> list[Json] | None:
     """None if this is no stream. The bytes decide, because servers mislabel streams and ignore `stream`."""
     if not _STREAM.match(raw):
         return None
-    if (events := _plain_events(raw)) is not None:
-        return events
-    from httpx_sse import EventSource
-
     content = raw.removeprefix(b"\xef\xbb\xbf") + b"\n\n"
     response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=content)
     response.encoding = "utf-8"
@@ -39,19 +33,6 @@ def events_of(raw: bytes) -> list[Json] | None:
             data = decode(text)
             events.append({"error": data} if event.event == "error" and not dig(data, "error") else data)
     return events
-
-
-def _plain_events(raw: bytes) -> list[Json] | None:
-    """Most streams are one line of sound JSON to an event, and splitting them is several times quicker."""
-    if not (raw.startswith(b"data: ") and raw.endswith(b"\n\n")) or b"\r" in raw:
-        return None
-    lines, outline = raw[6:-2].split(b"\n\ndata: "), raw.translate(_BRACE_AS_BRACKET, _NO_OUTLINE)
-    if outline.count(b"\n") != 2 * len(lines) or b"[" * (MAX_DEPTH + 1) in outline:
-        return None
-    try:
-        return list(map(orjson.loads, lines[:-1] if lines[-1] == b"[DONE]" else lines))
-    except orjson.JSONDecodeError:
-        return None
 
 
 def join(events: list[Json]) -> dict[str, Json]:
@@ -75,10 +56,7 @@ def join(events: list[Json]) -> dict[str, Json]:
             call.pop("index", None)
     # Written and read, so that a surrogate pair split between chunks is one character, as in the journal.
     body["choices"] = [{"message": message} | choice]
-    try:
-        joined: dict[str, Json] = orjson.loads(orjson.dumps(body, default=StringIO.getvalue))
-    except orjson.JSONEncodeError:
-        joined = json.loads(json.dumps(body, default=StringIO.getvalue))
+    joined: dict[str, Json] = json.loads(json.dumps(body, default=StringIO.getvalue))
     return joined
 
 
