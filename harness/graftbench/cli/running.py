@@ -36,6 +36,7 @@ def reproduce(brief: BriefName, models: Models = None, *, flags: RunFlags, as_js
 
     result = _execute(brief, models or ["reader"], flags)
     _raise_if_stopped(result, as_json)
+    _ask_to_commit(result)
     warn(f"Run: {display_path(result.run.path)}")
     report_runs([result.run.path], as_json)
 
@@ -76,13 +77,22 @@ def _raise_if_stopped(result: "RunResult", as_json: bool) -> None:
         raise result.stopped
 
 
+def _ask_to_commit(result: "RunResult") -> None:
+    from graftbench.study.files.text import display_path
+
+    if result.ledger_entry:
+        warn(f"Entered in the lab's ledger; commit {display_path(result.ledger_entry.parent)}/ with the run.")
+
+
 def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
     from graftbench.core.phrasing import counted, money
+    from graftbench.grading.other_runs import other_runs
     from graftbench.study.files.text import display_path
 
     grades, path = result.grades, display_path(result.run.path)
+    others = other_runs(result.run)
     outcomes = Counter(row["outcome"] for row in grades.rows)
     if as_json:
         return say_json(
@@ -98,6 +108,7 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
                 "stopped": result.stopped and str(result.stopped),
                 "deviations": grades.deviations,
                 "warnings": grades.warnings,
+                "ledger": others.as_json(),
             }
         )
     if result.stopped and outcomes.keys() == {"unfinished"} and not result.replies:
@@ -107,8 +118,9 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     tally = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.most_common())
     say_wrapped(f"{counted(len(grades.rows), 'step')}: {tally}", hang=2)
     say(f"{counted(result.replies, 'new reply', 'new replies')}; {cost} for the whole run")
-    say_notes(grades.deviations, grades.warnings)
+    say_notes(grades.deviations, [*grades.warnings, *others.warnings()])
     if not result.stopped:
+        _ask_to_commit(result)
         rest = "once the other shards are in, " if outcomes["unfinished"] else ""
         warn(f"Next: {rest}graftbench analyze {shlex.quote(path)}")
     return None

@@ -60,12 +60,14 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
     from dataclasses import asdict
 
     from graftbench.grading import verification
+    from graftbench.grading.other_runs import other_runs
     from graftbench.records.store import open_run
     from graftbench.study.files.text import display_path
 
     stored = open_run(run_folder(run))
     result = verification.verify(stored)
     grades, failure = result.grades, result.failure
+    others = other_runs(stored) if result.checks[0].status == "ok" else None  # It reads the journals.
     if as_json:
         say_json(
             {
@@ -76,14 +78,19 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
                 "checks": [asdict(check) for check in result.checks],
                 "deviations": grades.deviations if grades else [],
                 "warnings": grades.warnings if grades else [],
+                "ledger": others and others.as_json(),
             }
         )
     else:
         for check in result.checks:
             say_wrapped("" if check is failure else check.detail, f"{check.status:<8}{check.name:<14}", 22)
-        if grades and not failure:
+        if grades and others and not failure:
             say()
-            say_notes(grades.deviations, grades.warnings)
+            if grades.standing != "rehearsal":
+                say_wrapped(others.summary())
+            say_notes(grades.deviations, [*grades.warnings, *others.warnings()])
             say(f"Verified: {display_path(stored.path)} ({grades.standing})")
+        elif others:
+            say_notes((), others.warnings())
     if failure:
         raise CheckFailed(failure.detail)

@@ -4,12 +4,16 @@ from pathlib import Path
 
 from graftbench.core.errors import GraftbenchError
 from graftbench.records.journal.files import journal_files
+from graftbench.records.ledger import Ledger
 from graftbench.records.store import open_run
 from graftbench.study.lab import Lab
 
 
 def has_model_data(lab: Lab, name: str) -> bool:
-    """Only runs below the lab's runs/ can be seen."""
+    """By the ledger, or by a run below runs/ that the ledger lacks, such as one that was copied in."""
+    entries, unreadable = Ledger(lab, name).read()
+    if entries or unreadable:
+        return True
     return any(_has_data(manifest.parent, name) for manifest in (lab.root / "runs").rglob("run.json"))
 
 

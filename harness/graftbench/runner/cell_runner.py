@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from pathlib import Path
 
+from graftbench.core.canonical import Json
 from graftbench.core.chat import Request
 from graftbench.core.errors import GraftbenchError, InputError, Unfinished
 from graftbench.gateway.attempts import Attempt
@@ -13,10 +15,11 @@ from graftbench.gateway.models import Model
 from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.gateway.notices import notices
 from graftbench.grading.replay import Dialogue, replay
-from graftbench.records.journal.files import model_key
+from graftbench.records.journal.files import model_key, read_start
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference, outcome_to_data
 from graftbench.records.journal.writing import CellWriter, Journal
+from graftbench.records.ledger import Ledger
 from graftbench.records.store import Run
 from graftbench.runner.budget import Budget, OverBudget
 from graftbench.runner.delivery import Delivery, PendingCall
@@ -39,12 +42,15 @@ class CellRunner:
         shard: Shard,
         delivery: Delivery,
         budget: Budget,
+        ledger: Ledger,
         observer: Observer,
     ) -> None:
         self.stopped: GraftbenchError | None = None
         """Why no further call will be sent."""
         self.outage: Outage | None = None
         self.replies = 0
+        self.ledger_entry: Path | None = None
+        self._ledger, self._entered = ledger, False
         self._run, self._past, self._shard = run, past, shard
         self._delivery, self._budget, self._observer = delivery, budget, observer
         self._models, self._paid = run.manifest.models_by_key, not run.manifest.is_free
@@ -169,6 +175,8 @@ class CellRunner:
     async def _record(
         self, journal: Journal, writer: CellWriter, model: Model, request: Request, attempt: Attempt
     ) -> None:
+        if attempt.answered and not attempt.rehearsal and not self._entered:
+            self._enter_in_ledger(journal)  # First, so that no reply is ever on disk without its entry.
         writer.attempt(request, attempt)
         self.replies += attempt.answered
         self._past.spending.add(model, attempt)
@@ -178,9 +186,17 @@ class CellRunner:
         # The reader's replies are free to lose. It never waits, so signals need a turn of the loop.
         await (journal.file.sync() if self._paid else asyncio.sleep(0))
 
+    def _enter_in_ledger(self, journal: Journal) -> None:
+        self._entered = True
+        try:
+            if start := read_start(journal.file.path):
+                self.ledger_entry = self._ledger.add(self._run, start)
+        except InputError as error:
+            self._observer.warn(f"Warning: {error} The run goes on, but the lab's ledger will not list it.")
+
     def _open_journal(self) -> Journal:
         run, shard = self._run, self._shard
-        start = {
+        start: dict[str, Json] = {
             "run": run.identity,
             "models": run.manifest.model_hashes(),
             "options": run.manifest.options.declared(),
@@ -192,6 +208,10 @@ class CellRunner:
             },
             "versions": versions(list(self._models.values())),
         }
+        own = {file.path.stem for file in self._past.files}
+        entries, _ = self._ledger.read() if self._paid else ([], [])
+        if others := [entry.model_dump(mode="json") for entry in entries if entry.journal not in own]:
+            start["ledger"] = others
         try:
             return Journal(run.path, shard, start, paid=self._paid)
         except OSError as error:

@@ -22,6 +22,7 @@ from graftbench.grading.judged import (
 )
 from graftbench.grading.replay import Questions, episode_of
 from graftbench.grading.saved import save_grades
+from graftbench.records.ledger import Ledger
 from graftbench.records.store import Run
 from graftbench.runner.budget import Budget
 from graftbench.runner.cell_runner import CellRunner
@@ -47,6 +48,8 @@ class RunResult:
     """In dollars over all resumes; None if unknown."""
     stopped: GraftbenchError | None
     """Why the run is not finished. `Interrupted` if the user asked."""
+    ledger_entry: Path | None
+    """The file that was added to the lab's ledger, if a model replied."""
 
 
 class Interrupted(Unfinished):
@@ -61,7 +64,8 @@ def execute(proposal: Proposal, out: Path | None, execution: Execution, observer
         with folder as (run, past):
             delivery = DELIVERIES[execution.delivery](run, execution.concurrency)
             budget = Budget(execution.budget, shard, past.spending)
-            runner = CellRunner(run, past, shard, delivery, budget, observer)
+            ledger = Ledger.of(loaded.lab, loaded.study.name)
+            runner = CellRunner(run, past, shard, delivery, budget, ledger, observer)
             stages = _stages(runner, run, shard.select(run.study, run.cells), loaded.graders)
             asyncio.run(_until_interrupted(stages, runner, delivery, observer))
             grades = grade_run(run, loaded.graders)
@@ -75,7 +79,7 @@ def execute(proposal: Proposal, out: Path | None, execution: Execution, observer
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise Unfinished(f"{problem}; make room, and run the same command to resume.") from None
         raise InputError(f"{problem}; choose another folder with --out.") from None
-    return RunResult(run, grades, runner.replies, past.spending.known, stopped)
+    return RunResult(run, grades, runner.replies, past.spending.known, stopped, runner.ledger_entry)
 
 
 async def _until_interrupted(

@@ -32,6 +32,8 @@ class Start(BaseModel):
     options: dict[str, Json]
     follows: dict[str, tuple[int, str]]
     """The journals that this one resumes, each with its count of records and last hash."""
+    ledger: tuple[dict[str, Json], ...] = ()
+    """What the lab's ledger then held of the brief's other runs, so that the run names them anywhere."""
 
 
 class Mark(NamedTuple):
@@ -95,7 +97,7 @@ def journal_files(run: Path) -> list[JournalFile]:
         marks[path.stem].append(_seal(path))
     files = []
     for path in journal_paths(run):
-        if start := _start(path):
+        if start := read_start(path):
             files.append(JournalFile(path, start, marks[path.stem]))
             for name, (records, last) in start.follows.items():
                 marks[name].append(Mark(records, last, path))
@@ -116,7 +118,7 @@ def _seal(path: Path) -> Mark:
         raise Damaged(f"{display_path(path)} is not a seal; restore it from a copy.") from None
 
 
-def _start(path: Path) -> Start | None:
+def read_start(path: Path) -> Start | None:
     """None if its writer died before the first line was whole."""
     for line in read_lines(path):
         try:
