@@ -7,7 +7,7 @@ that the command line starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "core.canonical": "Json compact loads read_number same trim",

@@ -8,7 +8,7 @@ import yaml
 from graftbench.core.chat import Reply, assistant
 from graftbench.episode.arm import Arm
 from graftbench.episode.episode import Episode
-from graftbench.episode.prompting import prompt_paths
+from graftbench.episode.prompting import built_in_prompts, prompt_paths
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Task
 from graftbench.trees.grammar import Grammar
@@ -59,13 +59,15 @@ class Played:
 
 def prompts_for(arm, task):
     folder = ROOT / "briefs/prompts"
-    return Prompts({path: (folder / path).read_text() for path in prompt_paths(arm, [task])})
+    return Prompts(
+        {p: built_in_prompts().get(p) or (folder / p).read_text() for p in prompt_paths(arm, [task])}
+    )
 
 
-def play(arm, steps, replies):
+def play(arm, steps, replies, **editions):
     """Every reply must be used, and must be enough."""
     arm, task = Arm.model_validate(arm), Task("task", TREE, tuple(steps))
-    episode = Episode(task, arm, GRAMMAR, prompts_for(arm, task))
+    episode = Episode(task, arm, GRAMMAR, prompts_for(arm, task), **editions)
     requests = []
     for reply in replies:
         assert episode.request is not None, "the episode ended early"

@@ -142,7 +142,7 @@ def test_a_patch_arm_names_its_own_format_and_not_the_other(reply, name):
     [
         ({"reply": "tree", "show": {"what": "view"}}, "needs the whole tree"),
         ({"reply": "tree", "when": [{"where": {}, "show": {"what": "skeleton"}}]}, "needs the whole tree"),
-        ({"reply": "rfc6902", "show": {"format": "html"}}, "point into JSON"),
+        ({"reply": "rfc6902", "show": {"format": "html"}}, "points into JSON"),
         ({"show": {"what": "view", "format": "html", "positions": True}}, "only in JSON views"),
         ({"show": {"focus": "keywords"}}, "needs a view"),
         ({"carry": {"history": "messages"}}, "give both or neither"),

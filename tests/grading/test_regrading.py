@@ -3,6 +3,7 @@ from pathlib import Path
 
 from graftbench import load_run
 from graftbench.episode.prompting import PromptWriter
+from graftbench.trees.extraction import Extracted
 from tests.loopback import loopback
 from tests.runner.labs import (
     EDITS,
@@ -105,7 +106,7 @@ def test_code_is_never_loaded_from_a_run_folder(cli, monkeypatch):
 def test_replay_puts_the_raw_replies_through_a_mended_parser(cli, monkeypatch):
     make_lab(EDITS)
     with monkeypatch.context() as broken, loopback(flawless) as server:
-        broken.setattr("graftbench.episode.replies.extract", lambda text: "nonsense")
+        broken.setattr("graftbench.episode.conversation.extract", lambda *_: Extracted("nonsense"))
         cli(*on(server, "--limit", 1))
     assert cli("regrade", RUN, "--json").json["outcomes"] == {"invalid": 2}
     replayed = cli("regrade", RUN, "--replay", "--json").json

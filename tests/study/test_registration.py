@@ -5,12 +5,12 @@ import pytest
 
 from graftbench import reader
 from graftbench.episode.prompting import PromptWriter
-from graftbench.study.briefs import lock as locks
 from graftbench.study.briefs.load import load_study
 from graftbench.study.briefs.lock import registration, stored_differences
 from graftbench.study.briefs.lockfile import read_lock
 from graftbench.study.lab import BUNDLED, places
 from tests.loopback import loopback
+from tests.study.conftest import BRIEF
 from tests.study.own_code import add_study
 
 BRIEF, LOCK = "briefs/BRIEF-own.md", "briefs/BRIEF-own.lock"
@@ -177,14 +177,20 @@ def release(tmp_path_factory, monkeypatch):
     return root
 
 
-def test_a_bundled_grader_changed_by_an_upgrade_says_how_to_go_on(lab, cli, release, monkeypatch):
-    cli("register", "forms")
-    with (release / "graders/standard.py").open("a") as grader:
-        grader.write("# Mended.\n")
-    monkeypatch.setattr(locks, "__version__", "9.0")
-    found = registration(load_study("forms"))
-    assert found.differences == ['the grader "standard" changed']
-    assert f"install {found.lock.graftbench}, or record the change with" in found.advice
+def test_a_comment_in_a_bundled_grader_changes_no_lock_but_a_grader_added_to_a_clone_is_hashed(
+    lab, cli, release
+):
+    shutil.copy(release / "graders/standard.py", release / "graders/mine.py")
+    for grader, differences in (("standard", []), ("mine", ['the grader "mine" changed'])):
+        lab.write(
+            "briefs/BRIEF-g.md", lab.read(BRIEF).replace("question:", (f"grader: {grader}\nquestion:"), 1)
+        )
+        (lab.root / "briefs/BRIEF-g.lock").unlink(missing_ok=True)
+        assert cli("register", "g").status == 0
+        lab.commit()
+        with (release / f"graders/{grader}.py").open("a") as source:
+            source.write("# A comment.\n")
+        assert registration(load_study("g")).differences == differences
 
 
 def test_a_bundled_brief_counts_as_committed_and_cannot_be_amended_from_a_lab(lab, cli, release, monkeypatch):

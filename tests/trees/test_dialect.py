@@ -17,7 +17,8 @@ from graftbench import (
     render_view,
     select_nodes,
 )
-from graftbench.trees.reply import extract
+from graftbench.core.editions import EDITIONS
+from graftbench.trees.extraction import extract
 from graftbench.trees.rfc6902 import apply_rfc6902
 from graftbench.trees.tools import LiveTree
 from graftbench.trees.views import expand_node
@@ -201,7 +202,7 @@ def test_new_ids_only_rise_and_skip_those_of_the_start_tree():
     ],
 )
 def test_the_artifact_is_the_first_closed_fence_or_the_whole_reply(reply, artifact):
-    assert extract(reply) == artifact
+    assert extract(reply, bool, EDITIONS[1]).text == artifact
 
 
 def test_positions_count_hidden_siblings():

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from graftbench import Node, Rejected, apply_patch, parse, serialise
-from graftbench.trees.reply import extract
+from graftbench.trees.extraction import extract
+from graftbench.trees.replies.protocol import json_in
 from graftbench.trees.rfc6902 import apply_rfc6902
 from tests.episode.script import GRAMMAR, TREE
 
@@ -38,7 +39,7 @@ ROOT = '<div data-type="document"'
     ids=lambda text: ascii(text[:12]),
 )
 def test_a_hostile_reply_is_rejected_in_few_words(text):
-    artifact = extract(text)
+    artifact = extract(text, lambda block: json_in(block) is not None).text
     for result in (
         parse(text, GRAMMAR),
         parse(text, GRAMMAR, "html"),

@@ -22,11 +22,12 @@ from graftbench import (
     serialise,
 )
 from graftbench.core.canonical import compact, loads
+from graftbench.core.editions import NEWEST
 from graftbench.trees.delta import from_delta, to_delta
 from graftbench.trees.diff import edits_between
 from graftbench.trees.express import as_patch, as_rfc6902, as_tool_calls
 from graftbench.trees.rfc6902 import apply_rfc6902
-from graftbench.trees.tools import MUTATION_TOOLS, LiveTree
+from graftbench.trees.tools import LiveTree, mutation_tools
 from tests.episode.script import GRAMMAR
 
 TEXT = st.text("ab <>&\"'\\\n\r=/;#é\u2028😀", max_size=6) | st.sampled_from(
@@ -205,6 +206,6 @@ def test_no_reply_raises(tree, operations, data):
         parse(text[1:-1], GRAMMAR),
     ]
     assert all(isinstance(result, Node) or result.issues for result in results)
-    for tool in MUTATION_TOOLS:
+    for tool in mutation_tools(NEWEST):
         for operation in operations:
             assert "ok" in LiveTree(tree, GRAMMAR).call(tool["function"]["name"], operation)

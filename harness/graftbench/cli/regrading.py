@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graftbench.core.canonical import Json
+from graftbench.core.editions import NEWEST
 from graftbench.core.phrasing import counted
 from graftbench.grading import Grades, Row, grade_run
 from graftbench.grading.changes import Flip, flips
@@ -80,7 +81,7 @@ class Regraded:
 
 def regrade_run(run: Run, grader: str | None, replay: bool) -> Regraded:
     graders = load_graders(run, dict.fromkeys(run.brief.sections, grader) if grader else None)
-    grades, grading = grade_run(run, graders, replay=replay), read_grading(run)
+    grades, grading = grade_run(run, graders, replay=NEWEST.number if replay else None), read_grading(run)
     if is_saved(run, grades):
         return Regraded(run, grades, True, [], [], [], save_grades(run, grades))
     try:

@@ -26,8 +26,8 @@ def ended(text: str) -> str:
     return text if text.endswith((".", "?")) else f"{text}."
 
 
-def too_new(version: object, known: int) -> str:
+def too_new(version: object, known: int, kind: str = "format") -> str:
     """Why a file of a later release is refused; empty for any other."""
     if isinstance(version, int) and version > known:
-        return f"format {version} is newer than this graftbench reads ({known}); upgrade graftbench."
+        return f"{kind} {version} is newer than this graftbench reads ({known}); upgrade graftbench."
     return ""

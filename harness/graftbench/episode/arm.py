@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -11,9 +11,15 @@ from graftbench.core.canonical import Json
 from graftbench.core.schema import Strict
 from graftbench.core.slices import Slice, matches
 from graftbench.episode.tasks import Task
+from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat
 
 Format = Literal["json", "html"]
 Expectation = Literal["solvable", "blind", "partial"]
+
+if TYPE_CHECKING:
+    ReplyName = str
+else:
+    ReplyName = Literal[tuple(REPLY_FORMATS)]
 
 ASK_TOOL = "ask_user"
 
@@ -84,7 +90,7 @@ def _everywhere(expect: Json) -> Json:
 class Arm(Strict):
     description: str = ""
     show: Show = Show()
-    reply: Literal["patch", "tree", "rfc6902", "tools"] = "patch"
+    reply: ReplyName = DEFAULT_FORMAT.name
     """How edits come back. A question is always answered in plain text."""
     carry: Carry = Carry()
     tools: tuple[Literal["find_nodes", "expand_node"], ...] = ()
@@ -115,15 +121,15 @@ class Arm(Strict):
 
     @model_validator(mode="after")
     def _parts_combine(self) -> Self:
-        carry, shows = self.carry, self.shows
+        carry, shows, reply = self.carry, self.shows, self.reply_format
         partial = any(show.what in ("view", "skeleton") for show in shows)
         windowed = carry.history in ("exchanges", "messages")
         refusals = {
             f'a "{self.reply}" reply needs the whole tree; use reply "patch" with a view or a skeleton': (
-                self.reply in ("tree", "rfc6902") and (partial or self.protocol != "steps")
+                reply.needs_whole_tree and (partial or self.protocol != "steps")
             ),
-            'RFC 6902 paths point into JSON; set show.format to "json"': (
-                self.reply == "rfc6902" and self.show.format != "json"
+            f'a "{self.reply}" reply points into JSON; set show.format to "json"': (
+                reply.needs_json and self.show.format != "json"
             ),
             'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
                 show.positions and (show.format != "json" or not partial) for show in shows
@@ -138,7 +144,11 @@ class Arm(Strict):
                 windowed != (carry.last is not None)
             ),
             f'tools for looking around need reply "patch", not "{self.reply}"': (
-                bool(self.tools) and self.reply != "patch"
+                bool(self.tools) and (reply.needs_whole_tree or reply.calls_tools)
+            ),
+            f'the schema of a "{self.reply}" reply leaves no room for a '
+            'tool call or an ask; use reply "patch"': (
+                reply.response_format is not None and (self.calls_tools or self.ask != "none")
             ),
             'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
                 carry.drop_tool_calls and not self.calls_tools
@@ -147,7 +157,7 @@ class Arm(Strict):
                 carry.history == "exchanges" and self.calls_tools
             ),
             'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
-                self.reply == "tools" and carry.examples_as == "turns"
+                reply.calls_tools and carry.examples_as == "turns"
             ),
             f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
                 self.ask != "none" and self.protocol != "steps"
@@ -163,12 +173,16 @@ class Arm(Strict):
                 raise ValueError(sentence)
         return self
 
+    @property
+    def reply_format(self) -> ReplyFormat:
+        return REPLY_FORMATS[self.reply]
+
     @cached_property
     def shows(self) -> tuple[Show, ...]:
         """The arm's own `show`, then the one that each `when` gives."""
         return (self.show, *(self.show.merged(when.show) for when in self.when))
 
-    def at(self, tags: Mapping[str, str]) -> "StepSettings":
+    def at(self, tags: Mapping[str, str]) -> StepSettings:
         for when, show in zip(self.when, self.shows[1:], strict=True):
             if matches(when.where, tags):
                 return StepSettings(show, when.fresh, self.reminders + when.reminders)
@@ -186,11 +200,11 @@ class Arm(Strict):
 
     @property
     def calls_tools(self) -> bool:
-        return self.reply == "tools" or bool(self.helper_tools)
+        return self.reply_format.calls_tools or bool(self.helper_tools)
 
     @property
     def call_limit(self) -> int:
-        return self.calls_per_round or (48 if self.reply == "tools" else 16 if self.tools else 4)
+        return self.calls_per_round or (48 if self.reply_format.calls_tools else 16 if self.tools else 4)
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -1,18 +1,21 @@
 """Rounds of one conversation: the tool loop, corrections, and the history behind each request."""
 
+from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Generic, TypeAlias, TypeVar
 
-from graftbench.core.canonical import Json
-from graftbench.core.chat import Messages, Reply, Request, assistant, tool_result, user
+from graftbench.core.canonical import Json, trim
+from graftbench.core.chat import Messages, Reply, Request, assistant, text_of, tool_result, user
+from graftbench.core.editions import Edition
 from graftbench.episode.arm import Arm
-from graftbench.episode.asking import question_in
+from graftbench.episode.asking import MARKER, question_in
 from graftbench.episode.history import StepMessages, audit, carried, window
 from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Status
 from graftbench.episode.toolbox import Toolbox
-from graftbench.episode.turns import NO_REPLY, as_turn
+from graftbench.episode.turns import NO_REPLY, Turn, as_turn, has_text_tool_call
+from graftbench.trees.extraction import extract
 from graftbench.trees.issues import Rejected
 
 T = TypeVar("T", covariant=True)
@@ -28,6 +31,9 @@ class StepUsage:
     tools_called: list[str] = field(default_factory=list)
     tool_errors: int = 0
     repairs: list[str] = field(default_factory=list)
+    leniencies: Counter[str] = field(default_factory=Counter)
+    """How many replies needed each."""
+    text_tool_calls: int = 0
     facts: dict[str, Json] = field(default_factory=dict)
 
 
@@ -47,13 +53,17 @@ class ReplySpec(Generic[T]):
     reply: str
     preamble: Messages
     opening: str
-    read: Callable[[Reply], T | Rejected]
+    is_well_formed: Callable[[str], bool] | None
+    """Whether a block of a reply has the shape of an answer. None where the reply's text is no answer."""
+    read: Callable[[str, Reply], T | Rejected]
+    """Given the answer that was found in the reply, and the reply."""
     corrections: int
+    response_format: dict[str, Json] | None = None
 
 
 class Conversation:
-    def __init__(self, arm: Arm, writer: PromptWriter, toolbox: Toolbox) -> None:
-        self._arm, self._writer, self._toolbox = arm, writer, toolbox
+    def __init__(self, arm: Arm, writer: PromptWriter, toolbox: Toolbox, reading: Edition) -> None:
+        self._arm, self._writer, self._toolbox, self._reading = arm, writer, toolbox, reading
         self._past: list[StepMessages] = []
         self._call_ids: set[str] = set()
 
@@ -67,7 +77,7 @@ class Conversation:
         first: Status | None = None
         for remaining in range(spec.corrections, -1, -1):
             usage.rounds += 1
-            reply, question = yield from self._round(spec, current, usage)
+            reply, answer, question = yield from self._round(spec, current, usage)
             if reply.ending in ("refused", "overflow"):
                 result: Result[T] = Result(reply.ending, first or reply.ending)
                 break
@@ -75,7 +85,7 @@ class Conversation:
                 usage.facts["question"] = question
                 result = Result("asked", first or "asked", detail=question)
                 break
-            value = spec.read(reply)
+            value = spec.read(answer, reply)
             if not isinstance(value, Rejected):
                 result = Result("valid", first or "valid", value)
                 break
@@ -89,31 +99,59 @@ class Conversation:
 
     def _round(
         self, spec: ReplySpec[T], current: StepMessages, usage: StepUsage
-    ) -> Calls[tuple[Reply, str | None]]:
+    ) -> Calls[tuple[Reply, str, str | None]]:
         """Calls until the model stops calling tools, asks the user a question, or may call no more."""
         tools = self._toolbox.offer(spec.reply)
         for _ in range(self._arm.call_limit):
-            reply = yield Request(spec.role, self._messages(spec, current), tools, step=usage.step)
+            messages = self._messages(spec, current)
+            reply = yield Request(spec.role, messages, tools, (), usage.step, spec.response_format)
             turn = as_turn(reply.message, tools_offered=bool(tools), used_ids=self._call_ids)
             current.messages.append(turn.message)
             usage.repairs += turn.repairs
-            question = question_in(turn, self._arm)
+            answer = self._answer(reply, turn, spec, usage)
+            question = question_in(turn, self._asking(turn, answer), self._arm)
+            if self._reading.lenient_reading:
+                usage.text_tool_calls += has_text_tool_call(reply.message, tools)
             if not turn.calls:
-                return reply, question
-            for call in turn.calls:
-                self._call_ids.add(call.id)
-                current.call_ids.append(call.id)
-                text, worked = self._toolbox.run(call, spec.reply)
-                current.messages.append(tool_result(call.id, text))
-                usage.tools_called.append(call.name)
-                usage.tool_errors += not worked
+                return reply, answer, question
+            self._run_calls(turn, spec, current, usage)
             if question is not None:
                 break
         else:
             usage.repairs.append("call-limit")
         # Some providers refuse a user message straight after a tool's result.
         current.messages.append(assistant(NO_REPLY))
-        return reply, question
+        return reply, answer, question
+
+    def _answer(self, reply: Reply, turn: Turn, spec: ReplySpec[T], usage: StepUsage) -> str:
+        """What stands beside tool calls is not read, unless it may be a question."""
+        shape, may_ask = spec.is_well_formed, self._arm.ask == "reply"
+        if not may_ask and (shape is None or turn.calls):
+            return ""
+
+        def is_well_formed(text: str) -> bool:
+            return (may_ask and text.startswith(MARKER)) or (shape is not None and shape(text))
+
+        found = extract(reply.text, is_well_formed, self._reading)
+        usage.leniencies.update(found.leniencies)
+        return found.text
+
+    def _asking(self, turn: Turn, answer: str) -> str:
+        """The text that may open with the marker of a question."""
+        return answer if self._reading.lenient_reading else trim(text_of(turn.message))
+
+    def _run_calls(self, turn: Turn, spec: ReplySpec[T], current: StepMessages, usage: StepUsage) -> None:
+        converted = False
+        for sent in turn.calls:
+            self._call_ids.add(sent.id)
+            current.call_ids.append(sent.id)
+            call = self._toolbox.retyped(sent) if self._reading.lenient_reading else sent
+            converted |= call is not sent
+            text, worked = self._toolbox.run(call, spec.reply)
+            current.messages.append(tool_result(call.id, text))
+            usage.tools_called.append(call.name)
+            usage.tool_errors += not worked
+        usage.leniencies.update(["tool-value"] if converted else [])
 
     def _messages(self, spec: ReplySpec[T], current: StepMessages) -> Messages:
         carry = self._arm.carry

@@ -7,6 +7,7 @@ sceptic replay it.
 from dataclasses import replace
 
 from graftbench.core.chat import Reply, Request
+from graftbench.core.editions import NEWEST, Edition
 from graftbench.episode import memo
 from graftbench.episode.arm import Arm
 from graftbench.episode.changes import changes
@@ -26,15 +27,26 @@ class Episode:
     """While there is a `request`, `answer` it. `outcomes` grows as steps finish."""
 
     def __init__(
-        self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts, writer: PromptWriter | None = None
+        self,
+        task: Task,
+        arm: Arm,
+        grammar: Grammar,
+        prompts: Prompts,
+        writer: PromptWriter | None = None,
+        *,
+        edition: Edition = NEWEST,
+        reading: Edition = NEWEST,
     ) -> None:
-        """Episodes of one arm can share a `writer`, which then renders their system prompt once."""
+        """`edition` is that of what is sent, and `reading` that of the rule by which replies are read.
+
+        Episodes of one arm can share a `writer`, which then renders their system prompt once.
+        """
         self.task = arm.trim(task)
         self.outcomes: list[Outcome] = []
-        self._arm, self._grammar = arm, grammar
+        self._arm, self._grammar, self._reading = arm, grammar, reading
         self._writer = writer or PromptWriter(arm, grammar, prompts)
-        self._toolbox = Toolbox(self.task, arm, grammar, prompts)
-        self._conversation = Conversation(arm, self._writer, self._toolbox)
+        self._toolbox = Toolbox(self.task, arm, grammar, prompts, edition)
+        self._conversation = Conversation(arm, self._writer, self._toolbox, reading)
         self._working = WorkingTree(self.task, grammar)
         self._echo = ""
         self._calls = self._play()
@@ -71,6 +83,10 @@ class Episode:
         usage.facts |= self._working.advance(number, step, tree)
         if usage.repairs:
             usage.facts["repairs"] = list(dict.fromkeys(usage.repairs))
+        if usage.leniencies:
+            usage.facts["leniencies"] = dict(usage.leniencies)
+        if usage.text_tool_calls:
+            usage.facts["text_tool_calls"] = usage.text_tool_calls
         if self._arm.carry.memo == "model":
             calls = usage.tools_called.count("update_session_notes")
             usage.facts |= {"memo": memo.as_data(self._toolbox.memo), "memo_calls": calls}
@@ -100,7 +116,7 @@ class Episode:
         arm, writer = self._arm, self._writer
         settings = arm.at(self.task.tags_at(number))
         if settings.fresh:
-            self._conversation = Conversation(arm, writer, self._toolbox)
+            self._conversation = Conversation(arm, writer, self._toolbox, self._reading)
         self._toolbox.live_tree.tree = self._working.tree
         postscript = [writer.render(f"{name}.md") for name in settings.reminders]
         if arm.carry.memo == "notes" and self._working.notes:
@@ -111,6 +127,7 @@ class Episode:
             writer=writer,
             toolbox=self._toolbox,
             conversation=self._conversation,
+            reading=self._reading,
             usage=StepUsage(number),
             step=step,
             tree=self._working.tree,

@@ -1,4 +1,4 @@
-"""Which prompts an arm uses, and the messages made of them. Every word comes from briefs/prompts/."""
+"""Which prompts an arm uses, and the messages made of them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -10,7 +10,6 @@ from graftbench.episode.asking import MARKER
 from graftbench.episode.changes import changes
 from graftbench.episode.examples import read_examples
 from graftbench.episode.prompts import Prompts
-from graftbench.episode.replies import write_edit
 from graftbench.episode.tasks import Note, Task
 from graftbench.episode.toolbox import read_tool
 from graftbench.trees.edits import Inapplicable, SetName
@@ -18,6 +17,7 @@ from graftbench.trees.formats import serialise
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue
 from graftbench.trees.node import Node
+from graftbench.trees.replies import REPLY_FORMATS, KnownEdit, Target
 from graftbench.trees.views import render_view
 
 _BY_PART: dict[str, Callable[[Arm], object]] = {
@@ -39,7 +39,7 @@ def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
         if reply == "answer"
         else ["role/editor.md", *basics, f"reply/{reply}.md"]
     )
-    if session and reply in ("patch", "rfc6902"):
+    if session and reply != "answer" and not (arm.reply_format.rewrites or arm.reply_format.calls_tools):
         paths.append("session/stateless.md" if arm.carry.history == "none" else "session/history.md")
     if any(show.what in ("view", "skeleton") for show in arm.shows):
         paths.append("view.md")
@@ -66,6 +66,12 @@ def prompt_paths(arm: Arm, tasks: Iterable[Task]) -> list[str]:
     for reply, session in _uses(arm, tasks):
         paths.update(system_paths(arm, reply, session))
     return sorted(paths)
+
+
+def built_in_prompts() -> dict[str, str]:
+    """Those that a reply format brings with it. A file of the same path takes their place."""
+    formats = REPLY_FORMATS.values()
+    return {f"reply/{format.name}.md": format.instructions for format in formats if format.instructions}
 
 
 def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Prompts) -> None:
@@ -117,7 +123,8 @@ class PromptWriter:
     def render(self, path: str, /, **values: object) -> str:
         arm = self._arm
         common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
-        return self._prompts.render(path, **(common | values))
+        wording = {key: getattr(arm.reply_format, key) for key in ("closing", "rejection", "retry")}
+        return self._prompts.render(path, **(common | wording | values))
 
     def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
         """The system message, and any examples that stand as turns."""
@@ -172,7 +179,8 @@ class PromptWriter:
             update={"what": "view" if arm.show.what in ("view", "skeleton") else "tree"}
         )
         try:
-            replies = [write_edit(step.edits, tree, arm, self._grammar) for step in steps]
+            target = Target(tree, self._grammar, arm.show.format)
+            replies = [arm.reply_format.write(KnownEdit(step.edits), target) for step in steps]
         except Inapplicable as error:
             raise InputError(
                 f'briefs/prompts/{path}: an example cannot be written as a "{arm.reply}" reply ({error}); '

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from graftbench.core.chat import Reply, Request
+from graftbench.core.editions import Edition
 from graftbench.episode.arm import Arm, Show
 from graftbench.episode.changes import changes
 from graftbench.episode.conversation import Calls, Conversation, ReplySpec, Result, StepUsage
+from graftbench.episode.grounding import is_list_of_ids, read_ids
 from graftbench.episode.prompting import PromptWriter, paragraphs
-from graftbench.episode.replies import read_edit, read_ids
 from graftbench.episode.tasks import Note, Step
 from graftbench.episode.toolbox import Toolbox
 from graftbench.trees.diff import equal_modulo
@@ -17,6 +19,7 @@ from graftbench.trees.edits import Inapplicable, apply_edits, focus_of
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Issue, Rejected
 from graftbench.trees.node import Node
+from graftbench.trees.replies import Target
 from graftbench.trees.search import find_nodes, node_text
 
 _RETRIEVED = 5
@@ -33,6 +36,7 @@ class StepContext:
     writer: PromptWriter
     toolbox: Toolbox
     conversation: Conversation
+    reading: Edition
     usage: StepUsage
     step: Step
     tree: Node
@@ -55,11 +59,21 @@ def question(context: StepContext) -> Calls[Result[str]]:
     preamble = context.writer.preamble("answer", context.session, context.memo)
     opening = context.opening("answer", context.step.instruction, focus)
 
-    def read(reply: Reply) -> str | Rejected:
-        return _CUT_SHORT if reply.ending == "truncated" else reply.text
+    def read(answer: str, reply: Reply) -> str | Rejected:
+        if reply.ending == "truncated":
+            return _CUT_SHORT
+        return answer if context.reading.lenient_reading else reply.text
 
-    spec: ReplySpec[str] = ReplySpec("editor", "answer", preamble, opening, read, corrections=0)
+    spec: ReplySpec[str] = ReplySpec(
+        "editor", "answer", preamble, opening, _ends_in_a_value, read, corrections=0
+    )
     return replace((yield from context.conversation.exchange(spec, context.usage)), first_reply=None)
+
+
+def _ends_in_a_value(text: str) -> bool:
+    """As opposed to a fence, or to a closing remark after one."""
+    earlier, _, last = text.rpartition("\n")
+    return bool(last) and not last.lstrip().startswith(("```", "~~~")) and not (earlier and last[-1] in ".!")
 
 
 def steps(context: StepContext) -> Calls[Result[Node]]:
@@ -77,7 +91,8 @@ def ground_then_edit(context: StepContext) -> Calls[Result[Node]]:
         "ids",
         context.writer.preamble("ids", False, context.memo),
         whole.opening("ids", context.step.instruction, ()),
-        lambda reply: read_ids(reply.text, context.tree),
+        is_list_of_ids,
+        lambda answer, _: read_ids(answer, context.tree),
         min(_GROUNDING_CORRECTIONS, context.arm.corrections),
     )
     grounded = yield from context.conversation.exchange(spec, context.usage)
@@ -129,19 +144,24 @@ def _edit(context: StepContext, instruction: str, focus: Sequence[str]) -> Calls
     arm, live_tree = context.arm, context.toolbox.live_tree
     live_tree.tree = context.tree
 
-    def read(reply: Reply) -> Node | Rejected:
+    format, target = arm.reply_format, Target(context.tree, context.grammar, arm.show.format)
+
+    def read(answer: str, reply: Reply) -> Node | Rejected:
         # A tree that no call has touched is valid, which must not hide that the reply broke off.
         if (
-            arm.reply == "tools"
+            format.calls_tools
             and live_tree.tree is context.tree
             and reply.ending in ("truncated", "malformed")
         ):
             return _CUT_SHORT
-        return read_edit(reply.text, live_tree.tree, arm, context.grammar)
+        return format.apply(answer, target._replace(tree=live_tree.tree))
 
+    shape = None if format.calls_tools else partial(format.is_well_formed, target=target)
     preamble = context.writer.preamble(arm.reply, context.session, context.memo)
     opening = context.opening(arm.reply, instruction, focus)
-    spec: ReplySpec[Node] = ReplySpec("editor", arm.reply, preamble, opening, read, arm.corrections)
+    spec: ReplySpec[Node] = ReplySpec(
+        "editor", arm.reply, preamble, opening, shape, read, arm.corrections, format.response_format
+    )
     return (yield from context.conversation.exchange(spec, context.usage))
 
 

@@ -1,6 +1,9 @@
 """Answers to tool calls. A bad call gets an error as its result, and counts against the model."""
 
-from graftbench.core.canonical import BadJson, Json, compact, loads
+from dataclasses import replace
+
+from graftbench.core.canonical import BadJson, Json, compact, loads, same
+from graftbench.core.editions import Edition
 from graftbench.core.errors import InputError
 from graftbench.episode import memo
 from graftbench.episode.arm import Arm
@@ -9,7 +12,7 @@ from graftbench.episode.tasks import Task
 from graftbench.episode.turns import ToolCall
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.search import find_nodes
-from graftbench.trees.tools import MUTATION_TOOLS, LiveTree
+from graftbench.trees.tools import LiveTree
 from graftbench.trees.views import expand_node, render_view
 
 
@@ -34,15 +37,16 @@ def read_tool(name: str, prompts: Prompts) -> dict[str, Json]:
 class Toolbox:
     """The tools of one episode, and the state that they keep: the live tree and the model's memo."""
 
-    def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts) -> None:
+    def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts, edition: Edition) -> None:
         self.live_tree = LiveTree(task.tree, grammar)
         self.memo = task.notes
         self._arm, self._grammar = arm, grammar
+        self._editing = arm.reply_format.tools(edition)
         self._helpers = tuple(read_tool(name, prompts) for name in arm.helper_tools)
 
     def offer(self, reply: str) -> tuple[dict[str, Json], ...]:
         """The tools that go with a request for this kind of reply."""
-        return (*MUTATION_TOOLS, *self._helpers) if reply == "tools" else self._helpers
+        return (*self._editing, *self._helpers) if self._edits(reply) else self._helpers
 
     def run(self, call: ToolCall, reply: str) -> tuple[str, bool]:
         """The result's text, and whether the call worked."""
@@ -51,12 +55,22 @@ class Toolbox:
                 raise _Failed("The arguments were not a JSON object.")
             if call.name in self._arm.helper_tools:
                 return self._help(call.name, call.arguments), True
-            if reply != "tools":
+            if not self._edits(reply):
                 raise _Failed(f"There is no tool named {call.name}.")
         except _Failed as failure:
             return compact({"ok": False, "error": str(failure)}), False
         result = self.live_tree.call(call.name, call.arguments)
         return compact(result), result["ok"]
+
+    def retyped(self, call: ToolCall) -> ToolCall:
+        """The call with its arguments in their declared types; the same object if they are so already."""
+        if call.arguments is None or not self._editing:
+            return call
+        arguments = self.live_tree.retyped(call.name, call.arguments)
+        return call if same(arguments, call.arguments) else replace(call, arguments=arguments)
+
+    def _edits(self, reply: str) -> bool:
+        return reply == self._arm.reply and bool(self._editing)
 
     def _help(self, name: str, arguments: dict[str, Json]) -> str:
         tree = self.live_tree.tree

@@ -6,11 +6,12 @@ outage. Each gets a stand-in, and is named in the step's `repairs`. The journal 
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from graftbench.core.canonical import BadJson, Json, compact, loads, trim
 from graftbench.core.chat import Message, text_of
+from graftbench.trees.reasoning import without_reasoning
 
 NO_REPLY = "(no reply)"
 
@@ -48,6 +49,20 @@ def as_turn(received: Message, *, tools_offered: bool, used_ids: Container[str])
         repairs.append("unusable-tool-calls")
     _mend_content(message, repairs)
     return Turn(message, tuple(calls.values()), tuple(repairs))
+
+
+def has_text_tool_call(message: Message, tools: Sequence[dict[str, Json]]) -> bool:
+    """Whether the text holds a call of one of these tools, which the server should have parsed."""
+    if not tools or not (text := text_of(message)):
+        return False
+    name = f"(?:{'|'.join(re.escape(tool['function']['name']) for tool in tools)})"
+    spellings = (
+        r"<\|?tool_call|\[TOOL_CALLS\]|<\|python_tag\|>",
+        rf"""["'](?:name|tool|function)["']\s*:\s*["']{name}["']""",
+        rf"""<(?:function=|invoke name=["']){name}\b|<{name}>""",
+        rf"""\b{name}(?:\(\s*(?:\w+\s*=|["'{{])|\s*\{{)""",
+    )
+    return re.search("|".join(spellings), without_reasoning(text)) is not None
 
 
 def without_surrogates(text: str) -> str:

@@ -8,10 +8,11 @@ import json
 import re
 
 from graftbench.core.canonical import Json, loads
-from graftbench.core.chat import Message, Request
-from graftbench.episode.turns import without_surrogates
+from graftbench.core.chat import Message, Request, text_of
+from graftbench.episode.turns import NO_REPLY, without_surrogates
 from graftbench.gateway.decoding import MAX_DEPTH, decode
 from graftbench.gateway.models import Model
+from graftbench.trees.reasoning import without_reasoning
 
 CONTENT = ("messages", "tools", "input")
 """The fields that the journal stores once, apart from the attempts that sent them."""
@@ -85,7 +86,12 @@ def _with_sendable_calls(message: Message) -> Message:
 
 
 def _without_reasoning(message: Message) -> Message:
-    return {name: value for name, value in message.items() if name not in _REASONING}
+    kept = {name: value for name, value in message.items() if name not in _REASONING}
+    if message.get("role") == "assistant" and (text := without_reasoning(text_of(message))) != text_of(
+        message
+    ):
+        kept["content"] = text or (None if "tool_calls" in message else NO_REPLY)
+    return kept
 
 
 def _cached(message: Message, lifetime: str) -> Message:

@@ -83,7 +83,8 @@ class Connections:
                 )
             except (ValueError, OSError, httpx.InvalidURL):
                 raise InputError(
-                    "The proxy or certificate settings cannot be used; check that HTTPS_PROXY, HTTP_PROXY and "
+                    "The proxy or certificate settings cannot be used; "
+                    "check that HTTPS_PROXY, HTTP_PROXY and "
                     "ALL_PROXY are http:// addresses and that SSL_CERT_FILE is a file of certificates."
                 ) from None
         return self._transports[scheme, host]

@@ -32,6 +32,8 @@ class Grades:
     replayed: bool = False
     journals: dict[str, int] = field(default_factory=dict)
     """The size of each journal when it was graded."""
+    reading: int = 1
+    """The edition by whose rule the replies were read."""
 
 
 def load_graders(run: Run, names: Mapping[str, str] | None = None) -> dict[str, Grader]:
@@ -40,7 +42,7 @@ def load_graders(run: Run, names: Mapping[str, str] | None = None) -> dict[str, 
     if lab.root.is_relative_to(run.path.resolve()):
         lab = BUNDLED
     wanted = {name: (names or {}).get(name, section.grader) for name, section in run.brief.sections.items()}
-    loaded = {name: load_grader(lab, name) for name in dict.fromkeys(wanted.values())}
+    loaded = {name: load_grader(lab, name, run.manifest.edition) for name in dict.fromkeys(wanted.values())}
     return {section: loaded[name] for section, name in wanted.items()}
 
 
@@ -48,7 +50,8 @@ def journal_sizes(run: Path) -> dict[str, int]:
     return {path.name: path.stat().st_size for path in journal_paths(run)}
 
 
-def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) -> Grades:
+def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = None) -> Grades:
+    """With `replay`, outcomes are rebuilt from the raw replies by that edition's reading rule."""
     sizes = journal_sizes(run.path)  # Before reading: another shard may still be writing.
     reading, observed = run.read(), _Observed(run)
     graded: dict[Cell, list[Row]] = {cell: [] for cell in run.cells}
@@ -61,7 +64,7 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) 
         if cell.judge:
             judged[cell] = history
         elif cell in graded:
-            outcomes, missing = _replayed(run, history) if replay else _recorded(run, history)
+            outcomes, missing = _replayed(run, history, replay) if replay else _recorded(run, history)
             task, grader = run.index.trimmed(cell), graders[cell.section]
             graded[cell] = step_rows(cell, task, outcomes, history.entries, grader, missing)
             if judges:
@@ -81,11 +84,12 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: bool = False) 
         rows,
         judgements,
         "rehearsal" if observed.rehearsal else standing_of(run.manifest, run.study),
-        deviations(run, reading, used, rows, judgements, replay),
+        deviations(run, reading, used, rows, judgements, bool(replay)),
         list(dict.fromkeys([*reading.warnings, *observed.warnings])),
         used,
-        replay,
+        bool(replay),
         sizes,
+        replay or run.manifest.reading,
     )
 
 
@@ -93,11 +97,11 @@ def _recorded(run: Run, history: CellHistory) -> tuple[Sequence[Outcome], str]:
     return outcomes_from_data(run.index.task(history.cell).tree, history.outcomes), "unfinished"
 
 
-def _replayed(run: Run, history: CellHistory) -> tuple[Sequence[Outcome], str]:
-    from graftbench.grading.replay import episode_of, replay  # Plain grading needs no prompts or parsers.
+def _replayed(run: Run, history: CellHistory, reading: int) -> tuple[Sequence[Outcome], str]:
+    from graftbench.grading.replay import episode_of, reread  # Plain grading needs no prompts or parsers.
 
-    episode = episode_of(run, history.cell)
-    differs = replay(episode, history.answered)
+    episode = episode_of(run, history.cell, reading)
+    differs = reread(episode, history.answered)
     return episode.outcomes, "diverged" if differs or history.done else "unfinished"
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from graftbench.core.chat import Request
+from graftbench.core.editions import EDITIONS
 from graftbench.episode.judging import Pair, Probe, forfeit, judge_requests, pair_of, verdict
 from graftbench.episode.tasks import Outcome
+from graftbench.episode.votes import vote_in
 from graftbench.gateway.attempts import reply_of
 from graftbench.grading.steps import Row, grade_step, usage
 from graftbench.records.journal.history import CellHistory, Entry
@@ -64,7 +66,11 @@ def pair_questions(
 
 
 def judgement_rows(
-    run: Run, questions: Iterable[Question], histories: Mapping[Cell, CellHistory], *, replay: bool = False
+    run: Run,
+    questions: Iterable[Question],
+    histories: Mapping[Cell, CellHistory],
+    *,
+    replay: int | None = None,
 ) -> list[Row]:
     """With `replay`, replies count only if the judge was shown the texts as they are now."""
     rows = []
@@ -113,7 +119,7 @@ def failed_calibration(judging: Judging, judge: str, rows: Iterable[Row]) -> str
     )
 
 
-def _verdict(run: Run, question: Question, answered: Sequence[Entry], replay: bool) -> str:
+def _verdict(run: Run, question: Question, answered: Sequence[Entry], replay: int | None) -> str:
     if isinstance(question.subject, str):
         return question.subject
     stale = replay and [e.request for e in answered] != list(
@@ -121,4 +127,5 @@ def _verdict(run: Run, question: Question, answered: Sequence[Entry], replay: bo
     )
     if len(answered) < 2 or stale:
         return "unfinished"
-    return verdict([reply_of(entry.attempt).text for entry in answered])
+    reading = EDITIONS[replay or run.manifest.reading]
+    return verdict([vote_in(reply_of(entry.attempt).text, reading) for entry in answered])

@@ -5,6 +5,7 @@ from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from graftbench.core.chat import Reply, Request
+from graftbench.core.editions import EDITIONS
 from graftbench.episode.episode import Episode
 from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Outcome
@@ -42,12 +43,21 @@ class Questions:
         self.request = next(self._requests, None)
 
 
-def episode_of(run: Run, cell: Cell) -> Episode:
+def episode_of(run: Run, cell: Cell, reading: int | None = None) -> Episode:
+    """It reads replies by the run's own rule, unless `reading` names another edition."""
     arm, grammar = run.index.arm(cell), run.study.grammar
     writers, condition = _WRITERS.setdefault(run, {}), (cell.section, cell.arm, cell.variant)
     if condition not in writers:
         writers[condition] = PromptWriter(arm, grammar, run.prompts)
-    return Episode(run.index.task(cell), arm, grammar, run.prompts, writers[condition])
+    return Episode(
+        run.index.task(cell),
+        arm,
+        grammar,
+        run.prompts,
+        writers[condition],
+        edition=EDITIONS[run.study.edition],
+        reading=EDITIONS[reading or run.manifest.reading],
+    )
 
 
 def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
@@ -58,3 +68,8 @@ def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
             return entry
         dialogue.answer(reply_of(entry.attempt))
     return None
+
+
+def reread(episode: Episode, answered: Iterable[Entry]) -> Entry | None:
+    """Like `replay`, but passing over corrections that a step no longer needs under another reading rule."""
+    return replay(episode, (entry for entry in answered if entry.step > len(episode.outcomes)))

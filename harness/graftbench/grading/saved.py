@@ -10,6 +10,7 @@ from sys import intern
 from typing import Literal
 
 from graftbench.core.canonical import Json
+from graftbench.core.editions import EditionNumber
 from graftbench.core.errors import InputError
 from graftbench.core.schema import Strict
 from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders
@@ -35,9 +36,15 @@ class Grading(Strict):
     warnings: list[str]
     graders: dict[str, GraderUsed]
     replayed: bool
+    reading: EditionNumber = 1
     journals: dict[str, int]
     files: dict[str, str]
     """The SHA-256 of run.json and of the files of rows, so that a change to any is noticed."""
+
+    @property
+    def replay(self) -> int | None:
+        """As `grade_run` takes it, to make these grades again."""
+        return self.reading if self.replayed else None
 
     @property
     def grader_names(self) -> dict[str, str]:
@@ -52,7 +59,7 @@ def load_grades(run: Run) -> Grades:
         how = {name: getattr(grading, name) for name in Grading.model_fields.keys() - {"format", "files"}}
         return Grades(read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS), **how)
     graders = load_graders(run, grading.grader_names if grading else None)
-    grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
+    grades = grade_run(run, graders, replay=grading.replay if grading else None)
     with suppress(InputError):  # A folder that cannot be written can still be analysed.
         save_grades(run, grades)
     return grades

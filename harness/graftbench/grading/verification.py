@@ -114,19 +114,14 @@ class _Audit:
         return f"registered {_time(registered)}; first call {_time(first.start.time)}"
 
     def _outcomes(self) -> str:
-        planned, checked, diverged = set(self._run.cells), 0, 0
-        for history in self._run.read(planned):
-            follows = self._replays(history)
-            checked, diverged = checked + follows, diverged + (not follows)
-        if diverged and not checked:
-            raise _Skipped("today's code rebuilds none of the recorded conversations")
-        rest = (
-            f"; {diverged:,} more not fully checked, since today's code asks differently" if diverged else ""
-        )
-        return f"those of {counted(checked, 'cell')} follow from the raw replies{rest}"
+        checked = 0
+        for history in self._run.read(set(self._run.cells)):
+            self._replay(history)
+            checked += 1
+        return f"those of {counted(checked, 'cell')} follow from the raw replies"
 
-    def _replays(self, history: CellHistory) -> bool:
-        """Whether today's code rebuilds the whole conversation. As far as it does, outcomes must agree."""
+    def _replay(self, history: CellHistory) -> None:
+        """The run's edition fixes every request and outcome, so a cell that fails to replay was changed."""
         episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
         replied = {entry.step for entry in history.answered}
         for stored, place in zip(history.outcomes, history.outcome_places, strict=True):
@@ -135,16 +130,23 @@ class _Audit:
                     f"{place}: step {stored['step']} of {history.cell} has no reply, and yet an outcome."
                 )
         differs = replay(episode, history.answered)
-        wants_more = episode.request and (history.done or len(history.outcomes) > len(episode.outcomes))
         # Where the conversations part, the step in progress has no outcome to compare.
-        agreed = episode.outcomes[: differs.step - 1] if differs else episode.outcomes
-        if (index := first_difference(tree, history.outcomes[: len(agreed)], agreed)) is not None:
+        stored_outcomes = history.outcomes[: differs.step - 1] if differs else history.outcomes
+        if (index := first_difference(tree, stored_outcomes, episode.outcomes)) is not None:
             raise CheckFailed(
                 f"{history.outcome_places[index]}: the outcome of step {index + 1} of {history.cell} is not "
-                "what its replies give; it was changed, or today's parsers differ from the run's "
-                "(regrade --replay shows the effect)."
+                "what its replies give; restore the journal from a copy."
             )
-        return differs is None and not wants_more
+        if differs:
+            raise CheckFailed(
+                f"{differs.place}: this request of {history.cell} does not follow from the study and the "
+                "replies before it; restore the journal from a copy."
+            )
+        if history.done and (episode.request or len(history.outcomes) < len(episode.outcomes)):
+            raise CheckFailed(
+                f"{display_path(self._run.path)}: {history.cell} is marked as done before its last step has "
+                "a reply and an outcome; restore the journal from a copy."
+            )
 
     def _cells(self) -> str:
         grades, judging = self._regraded(), self._run.brief.judging
@@ -185,7 +187,7 @@ class _Audit:
                 graders = load_graders(run, grading.grader_names if grading else None)
             except InputError as error:
                 raise CheckFailed(f"The grades cannot be recomputed: {error}") from None
-            self.grades = grade_run(run, graders, replay=bool(grading and grading.replayed))
+            self.grades = grade_run(run, graders, replay=grading.replay if grading else None)
         return self.grades
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from graftbench import reader
 from graftbench.core.chat import Reply, Request
+from graftbench.core.editions import EDITIONS
 from graftbench.episode.arm import Arm
 from graftbench.episode.episode import Episode
 from graftbench.episode.prompts import Prompts
@@ -39,7 +40,8 @@ def ask(request: Request) -> RehearsedCall:
 
 
 def rehearse(study: Study, task: Task, arm: Arm) -> Rehearsal:
-    episode, exchanges = Episode(task, arm, study.grammar, Prompts(study.prompts)), []
+    episode = Episode(task, arm, study.grammar, Prompts(study.prompts), edition=EDITIONS[study.edition])
+    exchanges = []
     while episode.request is not None:
         exchanges.append(ask(episode.request))
         episode.answer(exchanges[-1].reply)

@@ -20,7 +20,10 @@ class Transcript:
     def to_data(self) -> dict[str, Json]:
         where = {key: getattr(self.cell, key) for key in ("section", "task", "arm", "variant")}
         requests = [
-            {key: getattr(exchange.request, key) for key in ("step", "role", "messages", "tools", "texts")}
+            {
+                key: getattr(exchange.request, key)
+                for key in ("step", "role", "messages", "tools", "texts", "response_format")
+            }
             | {"reader_reply": exchange.reply.message or None}
             for exchange in self.exchanges
         ]
@@ -34,6 +37,7 @@ class Transcript:
             yield "Ablation: tool calls and their results are left out of later turns on purpose."
         seen: dict[str, int] = {}
         tools: object = ()
+        schema: object = None
         for number, exchange in enumerate(self.exchanges, 1):
             request = exchange.request
             yield f"\n===== Request {number}: step {request.step}, to the {request.role}"
@@ -44,6 +48,12 @@ class Transcript:
                     else f"--- tools\n{pretty(request.tools)}"
                 )
                 tools = request.tools
+            if request.response_format:
+                same = request.response_format == schema
+                yield "--- response_format" + (
+                    ": as before" if same else f"\n{compact(request.response_format)}"
+                )
+                schema = request.response_format
             yield from _messages(request.messages, seen)
             if request.texts:
                 yield from ("--- texts to embed", *map(compact, request.texts))

@@ -3,8 +3,8 @@
 It keeps nothing between requests. Each time it works out the tree, the last edit and the standing
 notes from the messages alone, so it solves a step only if the harness really sent what the step needs.
 
-    wire -> responder -> conversation (system, messages, exhibits) -> world
-                      -> language (phrases, intents) -> solver (finder) -> delivery
+    wire -> responder -> conversation (system, messages, shown) -> known_tree
+                      -> language (phrases, intents) -> solver (finder) -> replies
 """
 
 from graftbench.core.chat import FINGERPRINT

@@ -1,18 +1,19 @@
 """Everything that the messages establish by the time of the last request."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
 from graftbench.reader.known_tree import KnownTree
-from graftbench.reader.messages import Form, Turn, json_in
+from graftbench.reader.messages import Form, Turn
 from graftbench.reader.notes import Notes
 from graftbench.reader.shown import read_shown
 from graftbench.reader.system import System, bullets
 from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.diff import edits_between
+from graftbench.trees.extraction import extract
 from graftbench.trees.node import Node
-from graftbench.trees.reply import extract
-from graftbench.trees.rfc6902 import apply_rfc6902
+from graftbench.trees.replies import DEFAULT_FORMAT, ReplyFormat, Target
 
 LOOKING_TOOLS = ("expand_node", "find_nodes")
 
@@ -36,7 +37,12 @@ class Conversation:
         self._attend(self.turn)
 
     def form(self, turn: Turn) -> Form:
-        return turn.form or self.system.form or "patch"
+        return turn.form or self.system.form or DEFAULT_FORMAT
+
+    def target(self, tree: Node | None = None) -> Target:
+        """Without `tree`, it has only a root: a format that needs the whole tree must be given one."""
+        grammar = self.system.grammar
+        return Target(tree or Node(grammar.root), grammar, self.system.format)
 
     def last_edit(self) -> list[Change]:
         """What the previous step changed. The application's word counts for more than a reply's."""
@@ -59,23 +65,25 @@ class Conversation:
 
     def _follow(self, turn: Turn) -> list[Change]:
         known_tree, form = self.known_tree, self.form(turn)
-        if form in ("tree", "rfc6902"):
-            return self._follow_whole_tree(extract(turn.reply), form)
+        if isinstance(form, str):
+            return []
+        artifact = extract(turn.reply, partial(form.is_well_formed, target=self.target())).text
+        if form.needs_whole_tree:
+            return self._follow_whole_tree(artifact, form)
         # Lazily, because each edit is placed in the tree that the one before it left.
-        if form == "tools":
+        if form.calls_tools:
             edits = (edit_of_call(call, result, known_tree) for call, result in turn.results)
         else:
-            ops = json_in(extract(turn.reply))
-            edits = (edit_of_op(op, known_tree) for op in (ops if isinstance(ops, list) else ()))
+            edits = (edit_of_op(op, known_tree) for op in form.anchored_ops(artifact, self.target()))
         return [follow(edit, known_tree) for edit in edits if edit]
 
-    def _follow_whole_tree(self, artifact: str, form: Form) -> list[Change]:
-        known_tree, grammar = self.known_tree, self.system.grammar
+    def _follow_whole_tree(self, artifact: str, form: ReplyFormat) -> list[Change]:
+        known_tree = self.known_tree
         before = known_tree.tree()
-        if form == "tree":
-            shown = read_shown(artifact, grammar)
+        if form.rewrites:
+            shown = read_shown(artifact, self.system.grammar)
         else:
-            patched = before and apply_rfc6902(before, artifact, grammar)
+            patched = before and form.apply(artifact, self.target(before))
             shown = patched.to_data() if isinstance(patched, Node) else None
         if shown is None:
             return []

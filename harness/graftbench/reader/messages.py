@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from graftbench.core.canonical import BadJson, Json, loads
+from graftbench.core.canonical import Json
 from graftbench.core.chat import Message, text_of
+from graftbench.trees.reasoning import without_reasoning
+from graftbench.trees.replies import REPLY_FORMATS, ReplyFormat
+from graftbench.trees.replies.protocol import json_in
 
-Form: TypeAlias = Literal["patch", "tree", "rfc6902", "tools", "ids", "answer"]
+Form: TypeAlias = ReplyFormat | Literal["ids", "answer"]
 
 _FORMS: dict[str, Form] = {
-    "anchored patch": "patch",
-    "whole tree": "tree",
-    "json patch": "rfc6902",
-    "tool": "tools",
+    **{format.title: format for format in REPLY_FORMATS.values()},
     "array of ids": "ids",
     "value": "answer",
 }
-_FEEDBACK = re.compile(r"(?:That reply was|The tree is now) invalid")
+_FEEDBACK = re.compile("|".join(re.escape(format.rejection) for format in REPLY_FORMATS.values()))
 _FENCE = re.compile(r"^```(json|html)?\r?\n", re.MULTILINE)
 _LABEL = re.compile(r"^(?:Request|Question): ", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:Reply (?:with|by) .*|(?=Last edit\b|Notes that ))", re.MULTILINE)
@@ -71,7 +71,7 @@ def turns_of(messages: Sequence[Message]) -> list[Turn]:
             turns[-1].reply, turns[-1].tool_rounds = "", 0
         elif role == "assistant":
             waiting = {call.id: call for call in calls_of(message)}
-            turns[-1].reply = "" if waiting else text
+            turns[-1].reply = "" if waiting else without_reasoning(text)
             turns[-1].tool_rounds += bool(waiting)
         elif role == "tool" and (call := waiting.get(str(message.get("tool_call_id")))):
             turns[-1].results.append((call, text))
@@ -93,13 +93,6 @@ def calls_of(message: Message) -> list[Call]:
 def objects(value: Json) -> list[dict[str, Json]]:
     """The objects in what should be a list of them. Over HTTP, anything can arrive."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list | tuple) else []
-
-
-def json_in(text: str) -> Json:
-    try:
-        return loads(text)
-    except BadJson:
-        return None
 
 
 def object_in(text: str) -> dict[str, Json]:

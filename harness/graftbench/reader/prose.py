@@ -3,7 +3,7 @@
 import re
 
 from graftbench.core.canonical import compact
-from graftbench.reader.messages import json_in
+from graftbench.trees.replies.protocol import json_in
 
 _WORD = re.compile(r"[^\W\d_]{4,}")
 _COMMON = frozenset(

@@ -1,41 +1,38 @@
 """Edits, put in the form of reply that was asked for."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Sequence
 
-from graftbench.core.canonical import Json, compact
+from graftbench.core.canonical import compact
 from graftbench.reader.messages import Call, object_in
-from graftbench.reader.system import System
 from graftbench.reader.unsolved import Missing
 from graftbench.trees.edits import (
     Edit,
     Insert,
-    Move,
     RemoveAttribute,
     focus_of,
     with_ids,
 )
-from graftbench.trees.express import patch_op, tool_call
-from graftbench.trees.formats import serialise
+from graftbench.trees.express import tool_call
 from graftbench.trees.node import Node
+from graftbench.trees.replies import KnownEdit, ReplyFormat, Target
 from graftbench.trees.validate import validate
 
 
-def fenced_json(value: Json) -> str:
-    # Backticks are escaped, here and in HTML, because three in a value would close the fence.
-    return "```json\n" + compact(value).replace("`", "\\u0060") + "\n```"
+def fenced(text: str) -> str:
+    # Backticks are escaped, because under edition 1's rule three in a value would close the fence.
+    label, backtick = ("html", "&#96;") if text.startswith("<") else ("json", "\\u0060")
+    return f"```{label}\n{text.replace('`', backtick)}\n```"
 
 
-def fenced_tree(tree: Node, system: System) -> str:
+def written(format: ReplyFormat, known: KnownEdit, target: Target) -> str:
     # HTML cannot write a tree that breaks its grammar. JSON can, and the feedback then ends the attempt.
-    as_html = system.format == "html" and isinstance(validate(tree, system.grammar), Node)
-    format: Literal["json", "html"] = "html" if as_html else "json"
-    text = serialise(tree, system.grammar, format).replace("`", "&#96;" if as_html else "\\u0060")
-    return f"```{format}\n{text}```"
-
-
-def patch_ops(edits: Sequence[Edit], anchors: Mapping[int, str]) -> list[dict[str, Json]]:
-    return [patch_op(edit, _anchor(edit, anchors.get(index))) for index, edit in enumerate(edits)]
+    if (
+        known.after
+        and target.format == "html"
+        and not isinstance(validate(known.after, target.grammar), Node)
+    ):
+        target = target._replace(format="json")
+    return format.write(known, target)
 
 
 def next_calls(edits: Sequence[Edit], results: Sequence[tuple[Call, str]]) -> list[Call]:
@@ -56,12 +53,6 @@ def next_calls(edits: Sequence[Edit], results: Sequence[tuple[Call, str]]) -> li
         if isinstance(edit, Insert):
             awaited.add(edit.node.id)
     return calls
-
-
-def _anchor(edit: Edit, before: str | None) -> dict[str, str]:
-    if before is not None:
-        return {"before": before}
-    return {"parentId": edit.parent} if isinstance(edit, Insert | Move) else {}
 
 
 def _call(edit: Edit) -> Call:

@@ -8,12 +8,12 @@ from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
 from graftbench.reader.messages import Call, short_hash, turns_of
 from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
-from graftbench.reader.replies import fenced_json, fenced_tree, next_calls, patch_ops
+from graftbench.reader.replies import fenced, next_calls, written
 from graftbench.reader.solver import Solver
 from graftbench.reader.system import read_system
 from graftbench.reader.unsolved import ASK_MARKER, Missing, Unparsed, Unsolved
-from graftbench.trees.express import as_rfc6902
 from graftbench.trees.node import Node
+from graftbench.trees.replies import DEFAULT_FORMAT, KnownEdit
 
 _MEMO_TOOL = "update_session_notes"
 _ASK_TOOL = "ask_user"
@@ -56,7 +56,7 @@ class _Responder:
     def reply(self) -> str | list[Call]:
         try:
             self._conversation.catch_up()
-            if self._form in ("tree", "rfc6902"):
+            if not isinstance(self._form, str) and self._form.needs_whole_tree:
                 self._before = self._conversation.known_tree.tree()
             return self._keep_memo() or self._solve()
         except Unsolved as unsolved:
@@ -93,20 +93,19 @@ class _Responder:
     def _deliver(self, solver: Solver) -> str | list[Call]:
         if solver.answer is not None:
             return solver.answer
-        match self._form:
-            case "tools":
-                made = [(call, result) for call, result in self._turn.results if call.name != _MEMO_TOOL]
-                return next_calls(solver.edits, made) or "DONE"
-            case "ids":
-                return fenced_json(list(dict.fromkeys(solver.finder.found)))
-            case "tree":
-                return fenced_tree(self._conversation.known_tree.top().to_node(), self._conversation.system)
-            case "rfc6902":
-                if self._before is None:
-                    raise Missing("the whole tree")
-                return fenced_json(as_rfc6902(self._before, solver.edits))
-            case _:
-                return fenced_json(patch_ops(solver.edits, solver.anchors))
+        conversation, form = self._conversation, self._form
+        if form == "ids":
+            return fenced(compact(list(dict.fromkeys(solver.finder.found))))
+        format = DEFAULT_FORMAT if isinstance(form, str) else form
+        if format.calls_tools:
+            made = [(call, result) for call, result in self._turn.results if call.name != _MEMO_TOOL]
+            return next_calls(solver.edits, made) or "DONE"
+        after = conversation.known_tree.top().to_node() if format.rewrites else None
+        if format.needs_whole_tree and not (after or self._before):
+            raise Missing("the whole tree")
+        known = KnownEdit(solver.edits, after, solver.anchors)
+        text = written(format, known, conversation.target(self._before))
+        return text if format.response_format else fenced(text)
 
     def _look(self, unsolved: Unsolved) -> list[Call]:
         """Every look that might find what is missing and that this turn has not tried."""
@@ -132,13 +131,14 @@ class _Responder:
 
     def _give_up(self, unsolved: Unsolved) -> str | list[Call]:
         """A question, or the reason with a valid reply that changes nothing, so no correction follows."""
-        system, unread = self._conversation.system, self._conversation.notes.unread
+        unread = self._conversation.notes.unread
         if isinstance(unsolved, Missing) and unread:
             unsolved = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
         if question := self._ask(unsolved):
             return question
-        if self._form in ("answer", "tools"):
+        format = DEFAULT_FORMAT if isinstance(self._form, str) else self._form
+        if self._form == "answer" or format.calls_tools:
             return unsolved.sentence
-        if self._form == "tree":
-            return f"{unsolved.sentence}\n\n{fenced_tree(self._before or Node(system.grammar.root), system)}"
-        return f"{unsolved.sentence}\n\n{fenced_json([])}"
+        target = self._conversation.target(self._before)
+        nothing = KnownEdit((), target.tree if format.rewrites else None)
+        return f"{unsolved.sentence}\n\n{fenced(written(format, nothing, target))}"

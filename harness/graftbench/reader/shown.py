@@ -7,10 +7,10 @@ import html
 import re
 
 from graftbench.core.canonical import Json
-from graftbench.reader.messages import json_in
 from graftbench.reader.unsolved import Unparsed
 from graftbench.trees.grammar import Grammar, html_name
 from graftbench.trees.node import MAX_DEPTH
+from graftbench.trees.replies.protocol import json_in
 
 _TAG = re.compile(r'<(/?)[^\s<>]+((?:\s+[^\s=<>]+="[^"]*")*)\s*>')
 _ATTRIBUTE = re.compile(r'([^\s=]+)="([^"]*)"')

@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field
 
 from graftbench.core.canonical import Json, digest
+from graftbench.core.editions import EditionNumber
 from graftbench.core.schema import Strict
 from graftbench.episode.judging import Pair, Probe
 from graftbench.episode.tasks import Task
@@ -23,6 +24,7 @@ FORMAT = 1
 Standing: TypeAlias = Literal["rehearsal", "exploratory", "pilot", "replication", "confirmatory"]
 
 _FIXED = ("study", "size", "brief", "tasks", "lock", "fingerprint", "differences", "graders")
+_EDITIONS = ("edition", "reading")
 
 
 class Scope(Strict):
@@ -78,6 +80,10 @@ class StoredBrief(Strict):
 
 class Manifest(Strict):
     format: Literal[1]
+    edition: EditionNumber = 1
+    """Of what is sent."""
+    reading: EditionNumber = 1
+    """The edition by whose rule replies are read: the newest when the run began."""
     study: str
     standing: Standing
     """As planned. A reply from the reader over HTTP makes a run a rehearsal too, which only grading sees."""
@@ -114,7 +120,9 @@ class Manifest(Strict):
         stored = self.brief
         probes = tuple(Probe(p["id"], p["kind"], Pair(**p["pair"]), p["expected"]) for p in stored.probes)
         grammar = Grammar.model_validate(stored.grammar)
-        return Study(self.study, stored.text, brief, grammar, stored.prompts, tasks, self.size, probes)
+        return Study(
+            self.study, stored.text, brief, grammar, stored.prompts, tasks, self.size, probes, self.edition
+        )
 
 
 def settings_for(brief: Brief, role: str) -> Settings:
@@ -125,7 +133,7 @@ def settings_for(brief: Brief, role: str) -> Settings:
 
 def identity_of(stored: Mapping[str, Json]) -> str:
     """What ties a journal to its run.json. Taken from the file itself, so no later default can change it."""
-    return digest([stored.get(key) for key in _FIXED])
+    return digest([*map(stored.get, _FIXED), *([key, stored[key]] for key in _EDITIONS if key in stored)])
 
 
 def _sorted(value: Json) -> Json:

@@ -10,7 +10,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from graftbench.core.canonical import Json
+from graftbench.core.editions import NEWEST
 from graftbench.core.errors import InputError
+from graftbench.core.phrasing import too_new
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Outcome, Task
 from graftbench.records.journal.chain import Damaged, encode
@@ -135,6 +137,8 @@ def open_run(path: Path | str) -> Run:
     try:
         stored = json.loads(file.read_bytes())
         refuse_newer(file, stored["format"], FORMAT)
+        if refusal := too_new(stored.get("reading"), NEWEST.number, "edition"):
+            raise InputError(f"{display_path(file)}: {refusal}")
     except OSError as error:
         raise InputError(f"{display_path(file)} cannot be read: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, RecursionError):

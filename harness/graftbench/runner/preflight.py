@@ -9,6 +9,7 @@ from pathlib import Path
 
 from graftbench import __version__
 from graftbench.core.canonical import digest
+from graftbench.core.editions import NEWEST
 from graftbench.core.errors import CheckFailed, InputError, suggest
 from graftbench.gateway.models import READER, Model, check_key, resolve_model
 from graftbench.records.manifest import GraderUsed, Manifest, Scope, StoredBrief, settings_for
@@ -45,7 +46,11 @@ def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory
     models = (*editors, *roles.values())
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
-    own = registration(load_study(loaded.path, size=study.size)) if loaded.corpus_files else state
+    own = (
+        registration(load_study(loaded.path, size=study.size, edition=study.edition))
+        if loaded.corpus_files
+        else state
+    )
     if own.differences and not exploratory and not all(model.is_reader for model in models):
         raise CheckFailed(
             f"{study.name} cannot run on a model, because {', '.join(own.differences)}; {own.advice}, "
@@ -58,6 +63,8 @@ def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory
     tasks = tasks_text(study)
     manifest = Manifest(
         format=1,
+        edition=study.edition,
+        reading=NEWEST.number,
         study=study.name,
         standing="exploratory",
         size=study.size,

@@ -32,6 +32,7 @@ from graftbench.runner.interrupts import on_interrupt
 from graftbench.runner.observer import Observer
 from graftbench.runner.options import Execution
 from graftbench.runner.preflight import Proposal
+from graftbench.runner.upgrading import NOTICE, as_begun
 from graftbench.study.cells import Cell
 from graftbench.study.files.text import display_path
 from graftbench.study.lab import Grader
@@ -58,10 +59,15 @@ class Interrupted(Unfinished):
 
 def execute(proposal: Proposal, out: Path | None, execution: Execution, observer: Observer) -> RunResult:
     """Raises what is refused before any call; a run that stops early is graded, and says why."""
-    loaded, shard, path = proposal.loaded, execution.shard, out or proposal.default_folder
+    shard, path, asked = execution.shard, out or proposal.default_folder, proposal
+    if out or not proposal.manifest.is_free:  # A rehearsal in a folder of our choosing is simply made anew.
+        proposal = as_begun(asked, path)
+    loaded = proposal.loaded
     folder = open_run_folder(path, proposal.manifest, loaded.study, proposal.tasks, shard, ours=out is None)
     try:
         with folder as (run, past):
+            if proposal is not asked:
+                observer.warn(NOTICE)
             delivery = DELIVERIES[execution.delivery](run, execution.concurrency)
             budget = Budget(execution.budget, shard, past.spending)
             ledger = Ledger.of(loaded.lab, loaded.study.name)

@@ -2,8 +2,10 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import cache
 
-from graftbench.core.canonical import Json
+from graftbench.core.canonical import BadJson, Json, compact, loads
+from graftbench.core.editions import NEWEST, Edition
 from graftbench.trees.edits import Insert, Move, Remove, SetAttribute, SetName, apply_edits
 from graftbench.trees.grammar import Grammar, fits
 from graftbench.trees.issues import MAX_MESSAGE, clip, listing, quote
@@ -12,13 +14,19 @@ from graftbench.trees.validate import TOO_DEEP, unknown_attribute, unknown_type,
 
 _PRIMITIVES = [{"type": name} for name in ("string", "number", "boolean", "null")]
 # Gemini refuses a tool whose arrays have no item schema.
-_VALUE = {
+_FLAT_VALUE = {
     "anyOf": [
         *_PRIMITIVES,
         {"type": "array", "items": {"anyOf": _PRIMITIVES}},
         {"type": "object", "additionalProperties": {"anyOf": _PRIMITIVES}},
     ]
 }
+
+
+def _nested_value(arrays: int = 4) -> dict[str, Json]:
+    """An object may hold anything. Arrays in arrays are spelt out, since not all providers take recursion."""
+    inner = [{"type": "array", "items": _nested_value(arrays - 1)}] if arrays else []
+    return {"anyOf": [*_PRIMITIVES, *inner, {"type": "object", "additionalProperties": True}]}
 
 
 def _text(description: str) -> dict[str, Json]:
@@ -37,52 +45,66 @@ def _tool(tool: str, description: str, required: list[str], /, **properties: Jso
     }
 
 
-MUTATION_TOOLS: tuple[dict[str, Json], ...] = (
-    _tool(
-        "insertNode",
-        "Add one node, with no children. The result gives the id that it was assigned.",
-        ["parentId", "type"],
-        parentId=_text("The id of the node to put it in."),
-        type=_text("The new node's type."),
-        index=_index("Its place among the children, from 0. Leave out to put it last."),
-        name=_text("Its name. Leave out for none."),
-        attributes={
-            "type": "object",
-            "additionalProperties": _VALUE,
-            "description": "Its attributes, by their declared keys, with no data- prefix.",
-        },
-    ),
-    _tool(
-        "setAttribute",
-        "Give one attribute of a node a value.",
-        ["nodeId", "key", "value"],
-        nodeId=_text("The node's id."),
-        key=_text("The attribute, by its declared key, with no data- prefix."),
-        value=_VALUE | {"description": "The value, of the attribute's declared type."},
-    ),
-    _tool(
-        "setName",
-        "Give a node a name.",
-        ["nodeId", "name"],
-        nodeId=_text("The node's id."),
-        name=_text("The new name."),
-    ),
-    _tool(
-        "moveNode",
-        "Move a node, with everything in it.",
-        ["nodeId", "newParentId", "index"],
-        nodeId=_text("The node's id."),
-        newParentId=_text("The id of the node to put it in."),
-        index=_index("Its place among the children once it has been taken out, from 0."),
-    ),
-    _tool("removeNode", "Delete a node, with everything in it.", ["nodeId"], nodeId=_text("The node's id.")),
-)
+@cache
+def mutation_tools(edition: Edition) -> tuple[dict[str, Json], ...]:
+    value = _nested_value() if edition.nested_tool_values else _FLAT_VALUE
+    return (
+        _tool(
+            "insertNode",
+            "Add one node, with no children. The result gives the id that it was assigned.",
+            ["parentId", "type"],
+            parentId=_text("The id of the node to put it in."),
+            type=_text("The new node's type."),
+            index=_index("Its place among the children, from 0. Leave out to put it last."),
+            name=_text("Its name. Leave out for none."),
+            attributes={
+                "type": "object",
+                "additionalProperties": edition.nested_tool_values or value,
+                "description": "Its attributes, by their declared keys, with no data- prefix.",
+            },
+        ),
+        _tool(
+            "setAttribute",
+            "Give one attribute of a node a value.",
+            ["nodeId", "key", "value"],
+            nodeId=_text("The node's id."),
+            key=_text("The attribute, by its declared key, with no data- prefix."),
+            value=value | {"description": "The value, of the attribute's declared type."},
+        ),
+        _tool(
+            "setName",
+            "Give a node a name.",
+            ["nodeId", "name"],
+            nodeId=_text("The node's id."),
+            name=_text("The new name."),
+        ),
+        _tool(
+            "moveNode",
+            "Move a node, with everything in it.",
+            ["nodeId", "newParentId", "index"],
+            nodeId=_text("The node's id."),
+            newParentId=_text("The id of the node to put it in."),
+            index=_index("Its place among the children once it has been taken out, from 0."),
+        ),
+        _tool(
+            "removeNode", "Delete a node, with everything in it.", ["nodeId"], nodeId=_text("The node's id.")
+        ),
+    )
 
-_PARAMETERS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in MUTATION_TOOLS}
+
+_PARAMETERS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in mutation_tools(NEWEST)}
 _KINDS: Mapping[str, tuple[str, Callable[[Json], bool]]] = {
     "string": ("a string", lambda value: isinstance(value, str)),
     "integer": ("a whole number", lambda value: fits(value, "number") and value == int(value)),
     "object": ("an object", lambda value: isinstance(value, dict)),
+}
+
+_SPELT: Mapping[str, tuple[type, ...]] = {
+    "number": (int, float),
+    "integer": (int,),
+    "boolean": (bool,),
+    "object": (dict,),
+    "json": (dict, list),  # It can hold the text "12" as well as the number, so a scalar stays as it came.
 }
 
 
@@ -106,6 +128,20 @@ class LiveTree:
             return {"ok": True, **_HANDLERS[name](self, given)}
         except _Refused as error:
             return {"ok": False, "error": clip(str(error), MAX_MESSAGE)}
+
+    def retyped(self, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
+        """The arguments in their declared types, as far as they spell such values.
+
+        A call in XML has only text, which the server types by guessing: "12" arrives for 12, or the reverse.
+        """
+        schemas = _PARAMETERS[name]["properties"] if name in _PARAMETERS else {}
+        given = {key: _as_type(value, schemas.get(key, {}).get("type")) for key, value in arguments.items()}
+        match name, given:
+            case "setAttribute", {"nodeId": str(id), "key": str(key), "value": value}:
+                node = self.tree.find(id)
+                if node and (declared := self._grammar.types[node.type].attributes.get(key)):
+                    given["value"] = _as_type(value, declared.type)
+        return given
 
     def _insert(self, arguments: dict[str, Json]) -> dict[str, Json]:
         trail, type = self._trail(arguments["parentId"]), arguments["type"]
@@ -178,6 +214,18 @@ class LiveTree:
             id = f"m{self._minted}"
             if not (self._start.find(id) or self.tree.find(id)):
                 return id
+
+
+def _as_type(value: Json, type: str | None) -> Json:
+    if type == "string":
+        return value if isinstance(value, str | None) else compact(value)
+    if not isinstance(value, str) or type is None or type not in _SPELT:
+        return value
+    try:
+        spelt = loads(value.lower() if type == "boolean" else value)  # Some templates write Python's True.
+    except BadJson:
+        return value
+    return spelt if spelt.__class__ in _SPELT[type] else value
 
 
 def _checked(name: str, arguments: Json) -> dict[str, Json]:

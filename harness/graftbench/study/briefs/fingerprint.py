@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from graftbench.core.canonical import Json, digest
+from graftbench.core.editions import EDITIONS
 from graftbench.episode.episode import Episode
 from graftbench.episode.prompts import Prompts
 from graftbench.study.briefs.claims import AnalysisPlan
@@ -20,6 +21,7 @@ from graftbench.study.taskfile import task_to_data
 REQUESTS_PER_ARM = 12
 
 STORED_KINDS = (
+    "edition",
     "prose",
     "front matter",
     "settings",
@@ -33,6 +35,7 @@ STORED_KINDS = (
 """What a stored study can be held to, with none of its lab's code and whatever release reads it."""
 
 _WORDS = {
+    "edition": "a newer edition of graftbench's prompts, tools and graders",
     "prose": "the brief's prose",
     "front matter": "the brief's front matter",
     "settings": "the models, settings or sections",
@@ -46,7 +49,7 @@ _WORDS = {
     "grader": 'the grader "{}"',
     "generator": 'the generator "{}"',
 }
-_MAKE_REQUESTS = {"settings", "grammar", "arm", "prompt", "tasks"}
+_MAKE_REQUESTS = {"edition", "settings", "grammar", "arm", "prompt", "tasks"}
 
 
 def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
@@ -61,7 +64,7 @@ def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
     hashes |= {f"grader/{grader.name}": grader.digest for grader in loaded.graders.values()}
     # A bundled generator is held to its tasks alone, so that a release can tidy it.
     own = {name: code for name, code in loaded.generators.items() if code.file.lab.origin == "lab"}
-    return hashes | {f"generator/{name}": code.digest for name, code in own.items()}
+    return hashes | {f"generator/{name}": code.digest(study.edition) for name, code in own.items()}
 
 
 def stored_fingerprint(study: Study) -> dict[str, str]:
@@ -78,6 +81,8 @@ def stored_fingerprint(study: Study) -> dict[str, str]:
     parts |= {f"prompt/{path}": source for path, source in study.prompts.items()}
     for section, tasks in study.tasks.items():
         parts[_sized("tasks", section, study)] = [digest(task_to_data(task)) for task in tasks]
+    if study.edition > 1:
+        parts["edition"] = study.edition
     if study.probes:
         parts["calibration"] = [asdict(probe) for probe in study.probes]
     return text_fingerprint(study.text) | {key: digest(part) for key, part in parts.items()}
@@ -128,7 +133,9 @@ def _first_requests(study: Study, condition: Condition) -> Iterator[str]:
         stratum = repr(sorted(task.tags_at(1).items()))
         if stratum not in strata and condition.arm.takes(task, number):
             strata.add(stratum)
-            if request := Episode(task, condition.arm, study.grammar, prompts).request:
-                yield digest([request.role, request.messages, request.tools, request.texts])
+            episode = Episode(task, condition.arm, study.grammar, prompts, edition=EDITIONS[study.edition])
+            if request := episode.request:
+                schema = [request.response_format] if request.response_format else []
+                yield digest([request.role, request.messages, request.tools, request.texts, *schema])
         if len(strata) == REQUESTS_PER_ARM:
             return

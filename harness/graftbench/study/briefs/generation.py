@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import PydanticUserError
 
 from graftbench.core.canonical import Json
+from graftbench.core.editions import Edition
 from graftbench.core.errors import InputError, suggest
 from graftbench.core.phrasing import ended
 from graftbench.episode.judging import Probe
@@ -23,6 +24,7 @@ from graftbench.study.lab.type_errors import type_errors
 from graftbench.study.taskfile import MAX_TASKS, check_task
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
+from graftbench.trees.ordering import with_keys_in_order
 
 T = TypeVar("T")
 
@@ -42,6 +44,7 @@ class TaskBuilder:
 
     lab: Lab
     grammar: Grammar
+    edition: Edition
     generators: dict[str, Code] = field(default_factory=dict)
     files: set[LabFile] = field(default_factory=set)
 
@@ -86,7 +89,10 @@ class TaskBuilder:
         found = self._file(corpus.documents, document)
         for path in document_files(found.path):
             self._file(path.relative_to(found.lab.root).as_posix(), document)
-        return read_documents(found.path, self.grammar)
+        trees = read_documents(found.path, self.grammar)
+        if self.edition.sorts_document_keys:
+            return tuple(with_keys_in_order(tree, self.grammar) for tree in trees)
+        return trees
 
     def _file(self, name: str, document: Document) -> LabFile:
         with typed_at(document):

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from graftbench.core.editions import EDITIONS, NEWEST
 from graftbench.core.errors import InputError, suggest
 from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Task
 from graftbench.study.briefs.front import front_matter, resolve, section_in, shared_arms
 from graftbench.study.briefs.generation import TaskBuilder, typed_at
+from graftbench.study.briefs.lockfile import read_lock
 from graftbench.study.briefs.names import find_brief, name_of
 from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.study.briefs.references import plan_problems
@@ -21,6 +23,7 @@ from graftbench.study.lab import Grader, Lab, load_grader
 from graftbench.study.lab.code import Code
 from graftbench.study.lab.grammars import find_grammar, load_grammar
 from graftbench.study.lab.places import LabFile
+from graftbench.study.lab.released import path_in_edition
 from graftbench.study.taskfile import check_task
 
 MAX_BYTES = MEGABYTE
@@ -57,34 +60,53 @@ class LoadedBrief:
 
 
 def load_study(
-    name_or_path: str | Path, *, size: str | None = None, corpus: Mapping[str | None, Path] | None = None
+    name_or_path: str | Path,
+    *,
+    size: str | None = None,
+    corpus: Mapping[str | None, Path] | None = None,
+    edition: int | None = None,
 ) -> LoadedBrief:
-    """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's."""
+    """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's.
+
+    The edition is by default that of the brief's lock, or the newest if it has none.
+    """
     file = find_brief(name_or_path)
     lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
     document = front_matter(text, display_path(file.path))
     resolver = shared_arms(lab, document)
     brief = resolve(document, resolver)
     _check_choices(name, brief, size, corpus or {})
+    edition = _edition(brief, file.path, edition)
 
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
-    builder = TaskBuilder(lab, load_grammar(grammar_file.path))
-    graders = _graders(lab, brief, document)
+    builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition])
+    graders = _graders(lab, brief, document, edition)
     tasks = _tasks(builder, brief, document, size, corpus or {})
     # A file of someone else's tasks need not carry every tag that the brief names.
     _check_plan(brief, None if corpus else tasks, graders, document)
     if not corpus:
         check_tags(brief, tasks, document)
 
-    prompts = prompt_files(lab, brief, tasks, document)
-    sources = {path: read_text(found.path, MAX_BYTES) for path, found in prompts.items()}
-    study = Study(name, text, brief, builder.grammar, sources, tasks, size, _probes(builder, brief, document))
+    prompts, built_in = prompt_files(lab, brief, tasks, document)
+    texts = {path: read_text(path_in_edition(found, edition), MAX_BYTES) for path, found in prompts.items()}
+    sources = dict(sorted((texts | built_in).items()))
+    study = Study(
+        name, text, brief, builder.grammar, sources, tasks, size, _probes(builder, brief, document), edition
+    )
     try_prompts(study, prompts)
     _check_judged(brief, tasks, document)
     files = {file, grammar_file, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
     return LoadedBrief(study, lab, file.path, graders, builder.generators, frozenset(files), corpus or {})
+
+
+def _edition(brief: Brief, path: Path, given: int | None) -> int:
+    """No older than the brief's reply formats, which it may have gained since it was registered."""
+    if given is None:
+        lock = read_lock(path)
+        given = lock.edition if lock else NEWEST.number
+    return max(given, *(condition.arm.reply_format.since for condition in brief.conditions()))
 
 
 def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:
@@ -98,12 +120,12 @@ def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[st
             )
 
 
-def _graders(lab: Lab, brief: Brief, document: Document) -> dict[str, Grader]:
+def _graders(lab: Lab, brief: Brief, document: Document, edition: int) -> dict[str, Grader]:
     by_name: dict[str, Grader] = {}
     for name, section in brief.sections.items():
         if section.grader not in by_name:
             with typed_at(section_in(document, name).at("grader")):
-                by_name[section.grader] = load_grader(lab, section.grader)
+                by_name[section.grader] = load_grader(lab, section.grader, edition)
     return {name: by_name[section.grader] for name, section in brief.sections.items()}
 
 

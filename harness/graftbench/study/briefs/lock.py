@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from graftbench import __version__
+from graftbench.core.editions import NEWEST
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.study.briefs import git
 from graftbench.study.briefs.fingerprint import (
@@ -53,7 +54,7 @@ def registration(loaded: LoadedBrief) -> Registration:
     commit = git.last_commit(loaded.lab.root, file.name) if _in_own_repository(loaded.lab) else None
     registered = at_size(lock.hashes, loaded.study.size)
     if changes := _changes(registered, hashes):
-        return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded, lock))
+        return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded))
     pending = uncommitted(loaded.lab, loaded.path, {file, *loaded.files})
     return Registration(lock, hashes, pending, commit, "commit the lab with git" if pending else "")
 
@@ -83,12 +84,17 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[LabFile]) -> list[str]:
 
 
 def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
-    """Write the lock of every size, unless it is already true. Returns it, and whether it is new."""
+    """Write the lock of every size, unless it is already true. Returns it, and whether it is new.
+
+    An amendment takes the newest edition, like any new lock.
+    """
     name, earlier = loaded.study.name, read_lock(loaded.path)
     if reason is not None and earlier is None:
         raise InputError(f"{name} is not registered yet, so there is nothing to amend; leave out --amend.")
     if reason is not None and not reason.strip():
         raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
+    if reason is not None and loaded.study.edition != NEWEST.number:
+        loaded = load_study(loaded.path, edition=NEWEST.number)
     hashes = _hashes_at_every_size(loaded)
     now, amendments = datetime.now(UTC).replace(microsecond=0), tuple[Amendment, ...]()
     if earlier is not None:
@@ -97,8 +103,7 @@ def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) 
             return earlier, False
         if reason is None:
             raise CheckFailed(
-                f"{name} is already registered, and since then {', '.join(changes)}; "
-                f"{_how_to_go_on(loaded, earlier)}."
+                f"{name} is already registered, and since then {', '.join(changes)}; {_how_to_go_on(loaded)}."
             )
         kept = Registered(**{key: getattr(earlier, key) for key in Registered.model_fields})
         amendment = Amendment(
@@ -110,6 +115,7 @@ def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) 
         brief=name,
         registered=now,
         graftbench=__version__,
+        edition=loaded.study.edition,
         had_data=had_data,
         hashes=hashes,
         amendments=amendments,
@@ -124,7 +130,11 @@ def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
     has_own_generator = any(code.file.lab.origin == "lab" for code in loaded.generators.values())
     for size in (None, *loaded.study.brief.sizes):
         is_loaded = size == loaded.study.size
-        sized = loaded if is_loaded and not has_own_generator else load_study(loaded.path, size=size)
+        sized = (
+            loaded
+            if is_loaded and not has_own_generator
+            else load_study(loaded.path, size=size, edition=loaded.study.edition)
+        )
         if is_loaded and sized.study.tasks != loaded.study.tasks:
             raise CheckFailed(
                 f"{refusal}, because its generator gives other tasks each time; draw only from Rng."
@@ -139,15 +149,8 @@ def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     return [in_words(key, before, after) for key in changed_keys(before, after)]
 
 
-def _how_to_go_on(loaded: LoadedBrief, lock: Lock) -> str:
-    amend = f'"graftbench register {loaded.study.name} --amend REASON"'
-    if lock.graftbench == __version__:
-        return f"undo that, or record it with {amend}"
-    return (
-        f"it was registered with graftbench {lock.graftbench}, and the bundled graders, prompts and "
-        f"generators of {__version__} may differ, so install {lock.graftbench}, "
-        f"or record the change with {amend}"
-    )
+def _how_to_go_on(loaded: LoadedBrief) -> str:
+    return f'undo that, or record it with "graftbench register {loaded.study.name} --amend REASON"'
 
 
 def _in_own_repository(lab: Lab) -> bool:

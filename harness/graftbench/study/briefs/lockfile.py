@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, ValidationError
 
 from graftbench.core.canonical import BadJson, loads
+from graftbench.core.editions import NEWEST, EditionNumber
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.core.phrasing import too_new
 from graftbench.core.schema import Strict
@@ -19,6 +20,7 @@ class Registered(Strict):
     registered: AwareDatetime
     """By the clock of the machine that registered it."""
     graftbench: str
+    edition: EditionNumber = 1
     had_data: bool
     """Whether the lab's runs/ already held a model's replies to this brief."""
     hashes: dict[str, str]
@@ -51,7 +53,10 @@ def read_lock(brief: Path) -> Lock | None:
         return None
     try:
         data = loads(read_text(path, MAX_BYTES))
-        if isinstance(data, dict) and (refusal := too_new(data.get("format"), FORMAT)):
+        if isinstance(data, dict) and (
+            refusal := too_new(data.get("format"), FORMAT)
+            or too_new(data.get("edition"), NEWEST.number, "edition")
+        ):
             raise InputError(f"{display_path(path)}: {refusal}")
         return Lock.model_validate(data)
     except (BadJson, ValidationError):

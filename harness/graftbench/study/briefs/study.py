@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from graftbench.core.editions import NEWEST
 from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Task
 from graftbench.study.briefs.schema import Brief
@@ -23,3 +24,5 @@ class Study:
     size: str | None = None
     probes: tuple[Probe, ...] = ()
     """The judges' calibration pairs."""
+    edition: int = NEWEST.number
+    """Of the bundled prompts, tools, generators and graders."""

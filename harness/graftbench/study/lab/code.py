@@ -21,6 +21,7 @@ from graftbench.core.canonical import digest
 from graftbench.core.errors import GraftbenchError, InputError
 from graftbench.study.files.text import MEGABYTE, display_path, read_text
 from graftbench.study.lab.places import BUNDLED, LabFile
+from graftbench.study.lab.released import hashed_code
 
 MAX_BYTES = 4 * MEGABYTE
 
@@ -35,23 +36,16 @@ class Code:
 
     @classmethod
     def read(cls, file: LabFile) -> "Code":
-        sources: dict[LabFile, str] = {}
-        pending = list(_files_of(file, PurePosixPath(file.name).with_suffix("").parts))
-        seen: set[LabFile] = set()
-        while pending:
-            if (found := pending.pop()) not in seen and found.lab.inside(found.name).is_file():
-                sources[found] = read_text(found.path, MAX_BYTES)
-                pending += _imported_by(found, sources[found])
-            seen.add(found)
-        return cls(file, sources)
+        return cls(file, _with_imports(file, {}))
 
-    @cached_property
-    def digest(self) -> str:
-        return digest(sorted((found.name, text) for found, text in self.sources.items()))
+    def digest(self, edition: int) -> str:
+        """As a lock of this edition has it, which no comment or refactoring of bundled code changes."""
+        sources = _with_imports(self.file, hashed_code(edition), self.sources)
+        return digest(sorted((found.name, text) for found, text in sources.items()))
 
     @cached_property
     def module(self) -> ModuleType:
-        package = f"_graftbench_lab_{digest([str(self.file.path), self.digest])[:16]}"
+        package = f"_graftbench_lab_{digest([str(self.file.path), *self.sources.values()])[:16]}"
         _MOUNTS.code[package] = self
         if _MOUNTS not in sys.meta_path:
             sys.meta_path.insert(0, _MOUNTS)
@@ -90,6 +84,27 @@ class Code:
             missing = isinstance(error, ModuleNotFoundError)
             hint = '; import a file of the lab as in "from . import words"' if missing else ""
             raise InputError(f"{where}: {type(error).__name__}: {error}{hint}.") from None
+
+
+def _with_imports(
+    file: LabFile, bundled: Mapping[str, str], known: Mapping[LabFile, str] | None = None
+) -> dict[LabFile, str]:
+    """The text of a file and of all that it imports. `bundled` gives texts in place of the bundled lab's."""
+    sources: dict[LabFile, str] = {}
+    pending = list(_files_of(file, PurePosixPath(file.name).with_suffix("").parts))
+    seen: set[LabFile] = set()
+    while pending:
+        if (found := pending.pop()) in seen:
+            continue
+        seen.add(found)
+        if found.lab == BUNDLED and found.name in bundled:
+            sources[found] = bundled[found.name]
+        elif known and found in known:
+            sources[found] = known[found]
+        elif found.lab.inside(found.name).is_file():
+            sources[found] = read_text(found.path, MAX_BYTES)
+        pending += _imported_by(found, sources.get(found, ""))
+    return sources
 
 
 def _files_of(importer: LabFile, module: tuple[str, ...]) -> Iterator[LabFile]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
+from graftbench.core.editions import NEWEST
 from graftbench.core.errors import InputError
 from graftbench.episode.tasks import Grade, Outcome, Step, Task
 from graftbench.study.files.text import display_path
@@ -19,13 +20,13 @@ class Grader:
     name: str
     origin: Literal["lab", "bundled"]
     digest: str
-    """Of its source and of the siblings that it imports."""
+    """Of its source and of the siblings that it imports, as the study's edition hashes them."""
     grade: Callable[[Step, Outcome], Grade]
     review: Callable[[Task, Sequence[Outcome]], Metrics] | None
     code: Code
 
 
-def load_grader(lab: Lab, name: str) -> Grader:
+def load_grader(lab: Lab, name: str, edition: int = NEWEST.number) -> Grader:
     code = Code.read(lab.find("grader", "graders", name, ".py"))
     grade, review = code.function("grade", "step, outcome"), getattr(code.module, "review", None)
     if code.file.lab.origin == "lab":
@@ -34,7 +35,7 @@ def load_grader(lab: Lab, name: str) -> Grader:
         grade = _for_any_task(code)
     # With its folder, or two graders of one file name would share a hash in the lock.
     name = PurePosixPath(code.file.name).relative_to("graders").as_posix().removesuffix(".py")
-    return Grader(name, code.file.lab.origin, code.digest, grade, review, code)
+    return Grader(name, code.file.lab.origin, code.digest(edition), grade, review, code)
 
 
 def _for_any_task(code: Code) -> Callable[[Step, Outcome], Grade]:

@@ -1,0 +1,82 @@
+"""What a reply format knows. A format subclasses ReplyFormat, and states only where it differs."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from graftbench.core.canonical import BadJson, Json, loads
+from graftbench.core.editions import Edition
+from graftbench.trees.edits import Edit
+from graftbench.trees.formats import Format
+from graftbench.trees.grammar import Grammar
+from graftbench.trees.issues import Rejected
+from graftbench.trees.node import Node
+
+
+class Target(NamedTuple):
+    """The tree that a reply edits, and how the model was shown it."""
+
+    tree: Node
+    grammar: Grammar
+    format: Format
+
+
+class KnownEdit(NamedTuple):
+    """An edit to be written as a flawless reply, for a worked example or by the reader."""
+
+    edits: Sequence[Edit]
+    after: Node | None = None
+    """The result, where the edits do not lead to it from the target, as when a tree is built anew."""
+    anchors: Mapping[int, str] | None = None
+    """Given where the target is only part of the tree: by edit, the sibling that its node goes before."""
+
+
+class ReplyFormat(Protocol):
+    name: str
+    """As an arm's `reply` gives it."""
+    title: str
+    """The words by which the reader knows it in `closing`, in lower case."""
+    closing: str
+    """The last sentence of each request."""
+    instructions: str = ""
+    """The template of its part of the system prompt, where no lab has briefs/prompts/reply/NAME.md."""
+    rejection: str = "That reply was invalid"
+    retry: str = "Nothing was applied. Send a complete new patch for the same tree."
+    """A correction is `rejection`, the issues, and `retry`."""
+    since: int = 2
+    """The first edition that has it."""
+    needs_whole_tree: bool = False
+    """It cannot be written from a view."""
+    needs_json: bool = False
+    rewrites: bool = False
+    """The reply is the result itself, and not a change to apply."""
+    calls_tools: bool = False
+    """The edit is made by calling `tools`, and the reply's text is not read."""
+    response_format: dict[str, Json] | None = None
+    """The schema that the server is to hold replies to."""
+
+    def tools(self, edition: Edition) -> tuple[dict[str, Json], ...]:
+        return ()
+
+    def is_well_formed(self, text: str, target: Target) -> bool:
+        """Whether a block of a reply has this format's shape, right or wrong."""
+
+    def apply(self, text: str, target: Target) -> Node | Rejected: ...
+
+    def write(self, known: KnownEdit, target: Target) -> str:
+        """Raises Inapplicable where the format has no way to say it."""
+
+    def anchored_ops(self, text: str, target: Target) -> Sequence[Json]:
+        """A reply as the ops of an anchored patch, by which the reader follows it without the whole tree."""
+        return ()
+
+
+def json_in(text: str) -> Json:
+    """None if the text is not JSON."""
+    try:
+        return loads(text)
+    except BadJson:
+        return None
+
+
+def is_list_of_ops(value: Json) -> bool:
+    return isinstance(value, list) and all(isinstance(op, dict) and "op" in op for op in value)

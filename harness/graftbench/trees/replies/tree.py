@@ -1,0 +1,36 @@
+"""The whole tree, written out again as it should be."""
+
+from graftbench.trees.edits import apply_edits
+from graftbench.trees.formats import parse, serialise
+from graftbench.trees.issues import Rejected
+from graftbench.trees.node import Node
+from graftbench.trees.replies.protocol import KnownEdit, ReplyFormat, Target, json_in
+
+_NOT_A_TREE = ("parse-failed", "unexpected-text", "invalid-root")
+
+
+class WholeTree(ReplyFormat):
+    name = "tree"
+    title = "whole tree"
+    closing = "Reply with the whole tree."
+    retry = "Send the whole tree again, corrected."
+    since = 1
+    needs_whole_tree = True
+    rewrites = True
+
+    def is_well_formed(self, text: str, target: Target) -> bool:
+        """A block that shows only the changed node is no tree."""
+        if target.format == "html":
+            result = parse(text, target.grammar, "html") if text.startswith("<") else None
+            if isinstance(result, Rejected):
+                return not any(issue.code in _NOT_A_TREE for issue in result.issues)
+            return result is not None
+        data = json_in(text)
+        return isinstance(data, dict) and data.get("type") == target.grammar.root
+
+    def apply(self, text: str, target: Target) -> Node | Rejected:
+        return parse(text, target.grammar, target.format)
+
+    def write(self, known: KnownEdit, target: Target) -> str:
+        after = known.after or apply_edits(target.tree, known.edits)
+        return serialise(after, target.grammar, target.format).rstrip("\n")
