@@ -1,15 +1,16 @@
+import math
 import re
 
 import pytest
 import yaml
 from pydantic import ValidationError
 
-from graftbench.analysis.power import gate_power
+from graftbench.analysis.power import study_power
 from graftbench.episode.tasks import Step, Task
 from graftbench.study.briefs.claims import AnalysisPlan
 from graftbench.study.briefs.references import plan_problems
 from graftbench.trees.node import Node
-from tests.analysis.grades import brief, edits, sessions
+from tests.analysis.grades import brief, sessions
 from tests.conftest import ROOT
 
 TASKS = {"main": [Task("t", Node("document"), (Step("do", tags={"kind": "anaphora"}),), {"bucket": "l"})]}
@@ -100,20 +101,84 @@ def test_a_sound_plan_has_no_problem():
     assert list(plan_problems(brief(plan, variants=DEPTHS), TASKS)) == []
 
 
+def rows_of(marks, arms="AB"):
+    return [row for arm in arms for row in sessions(arm, marks)]
+
+
 def test_power_warns_that_twelve_sessions_cannot_show_a_ten_point_tie():
-    (found,) = gate_power(brief(TIE), [row for arm in "AB" for row in sessions(arm, "1111 " * 12)])
-    assert (found.flawless_passes, found.flawless_tasks, found.tasks_needed) == (False, 14, 28)
-    assert "12 editing sessions cannot show its 10-point tie even when flawless (14 could)" in found.warning
+    found = study_power(brief(TIE), rows_of("1111 " * 12))
+    for one in (*found.parts, *found.gates):
+        assert (one.flawless_passes, one.flawless_tasks, one.tasks_needed) == (False, 14, 28)
+    [warning] = found.warnings
+    assert "12 editing sessions cannot show its 10-point tie even when flawless (14 could)" in warning
 
 
 def test_power_for_independent_pairs_matches_the_reference_sizes():
-    (found,) = gate_power(brief(TIE), [row for arm in "AB" for row in edits(arm, "1" * 69)])
-    assert (found.tasks_needed, found.flawless_tasks, found.warning) == (69, 35, None)
-    assert found.power >= 0.8
+    found = study_power(brief(TIE), rows_of("1 " * 69))
+    assert (found.verdict.tasks_needed, found.verdict.flawless_tasks, found.warnings) == (69, 35, [])
+    assert found.verdict.power >= 0.8
 
 
 def test_a_family_needs_more_tasks_the_more_models_it_covers():
     study = brief(TIE.replace("margin", "family: f, margin"), models=["x", "y", "z"])
-    (found,) = gate_power(study, [row for arm in "AB" for row in edits(arm, "1" * 69)])
+    (found,) = study_power(study, rows_of("1 " * 69)).parts
     assert found.tasks_needed > 69
     assert "power" in found.warning
+
+
+def test_a_gate_must_pass_on_every_model_of_the_brief_or_on_those_given():
+    study, rows = brief(TIE, models=["x", "y", "z"]), rows_of("1111 " * 28)
+    found = study_power(study, rows)
+    assert (round(found.parts[0].power, 2), round(found.verdict.power, 2)) == (0.83, 0.58)
+    assert "28 editing sessions give 58% power on all 3 models" in found.warnings[0]
+    assert study_power(study, rows, ["route/y"]).verdict.power == found.parts[0].power
+
+
+def test_all_multiplies_any_takes_the_likeliest_and_bounds_are_taken_as_met():
+    parts = "[{claim: non-inferior, margin: 10}, {claim: non-inferior, margin: 8}, BOUND]"
+    bound = "{all: [{claim: non-inferior, margin: 5}, {claim: count, at_least: 9/10}]}"
+    for join, expected in (("all", math.prod), ("any", max)):
+        plan = f"gates: {{G: {{arm: A, against: B, {join}: {parts.replace('BOUND', bound)}}}}}"
+        found = study_power(brief(plan), rows_of("1 " * 60))
+        assert len(found.parts) == 3
+        assert found.verdict.power == pytest.approx(expected(part.power for part in found.parts))
+        assert found.verdict.flawless_tasks == {"all": 73, "any": 35}[join]
+
+
+def test_gates_that_each_have_power_may_lack_it_together():
+    claim = "claim: non-inferior, margin: 10, against: C"
+    study = brief(f"gates: {{G: {{{claim}, arm: A}}, H: {{{claim}, arm: B}}}}", arms="A B C")
+    found = study_power(study, rows_of("1 " * 69, "ABC"))
+    assert found.verdict.power == pytest.approx(found.gates[0].power ** 2)
+    [warning] = found.warnings
+    assert warning.startswith("All gates together: 69 tasks give")
+
+
+def test_a_test_on_a_third_of_the_tasks_needs_three_times_as_many():
+    study = brief(TIE.replace("margin", "where: {bucket: l}, margin"))
+    rows = [row | {"tags": {"bucket": "lms"[int(row["task"][1:]) % 3]}} for row in rows_of("1 " * 45)]
+    found = study_power(study, rows)
+    assert (found.parts[0].tasks, found.verdict.tasks, found.verdict.flawless_tasks) == (15, 45, 105)
+
+
+COUNTS = "tables: [{published: {A: [21/45, 40/45, 45/45], B: [22/45, 31/45, 45/45]}}]"
+PAIRS = "comparisons: [{arm: A, against: B, published: {A: [5-6, null, 0-0]}}]"
+
+
+@pytest.mark.parametrize(
+    ("plan", "models", "expected"),
+    [
+        (f"{COUNTS}\n{PAIRS}", [], {"x": 11 / 45, "y": 9 / 45, "z": 0.05}),
+        (f"{COUNTS}\n{PAIRS}", ["route/y", "new"], {"y": 9 / 45, "new": 11 / 45}),
+        (f"{COUNTS}\n{PAIRS.replace('arm:', 'where: {step: 2}, arm:')}", ["x"], {"x": 0.05}),
+        (COUNTS.replace("published", "metric: pass_at_1, published"), ["y"], {"y": 0.05}),
+    ],
+)
+def test_discordance_is_that_published_for_the_same_steps_metric_and_model(plan, models, expected):
+    [part] = study_power(brief(f"{TIE}\n{plan}", models=["x", "y", "z"]), rows_of("1 " * 9), models).parts
+    assert part.discordance == pytest.approx(expected)
+
+
+def test_205_tasks_give_30_percent_for_five_points_at_11_discordant_pairs_in_45():
+    study = brief(f"{TIE.replace('10', '5')}\n{COUNTS}\n{PAIRS}", models=["x", "y", "z"])
+    assert round(study_power(study, rows_of("1 " * 205), ["x"]).verdict.power, 2) == 0.30

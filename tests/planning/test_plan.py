@@ -1,10 +1,19 @@
 import json
+import re
 import socket
 
 import pytest
 
 from tests.study.conftest import BRIEF
 
+SMALL = """---
+question: Q
+models: [anthropic/claude-sonnet-4.5]
+corpus: {generator: edits, options: {count: 3, buckets: [xs]}}
+arms: [F, FV]
+gates: {G: {claim: non-inferior, margin: 10, arm: FV, against: F}}
+---
+"""
 SECRET = "vermilion-417"
 TREE = {
     "type": "form",
@@ -27,10 +36,21 @@ def test_x_cannot_show_its_tie_at_12_sessions_and_no_connection_is_opened(cli, m
     assert result.status == 0
     assert "12 editing sessions cannot show its 10-point tie even when flawless (14 could)" in result.err
     [power] = result.json["power"]
-    assert (power["tasks"], power["flawless_tasks"], power["tasks_needed"]) == (12, 14, 28)
+    assert (power["tasks"], power["flawless_tasks"], power["tasks_needed"]) == (12, 14, 40)
+    [gate] = result.json["gate_power"]
+    assert (gate["gate"], len(gate["models"]), gate["tasks_needed"]) == ("H2", 3, 46)
+    assert result.json["study_power"] == gate
     blind = [(a["arm"], a["solved"], a["steps"]) for a in result.json["arms"] if a["expect"] == "blind"]
     assert blind == [("X-stateless", 0, 48)]
     assert {model["calls"] for model in result.json["models"]} == {576}
+
+
+def test_the_plan_says_what_it_assumes_and_what_enough_tasks_would_cost(lab, cli):
+    lab.write(BRIEF, SMALL)
+    text = " ".join(cli("plan", "forms").out.split())
+    assert "a pass on 1 model" in text
+    assert "Assuming a true tie with 5% discordance" in text
+    assert re.search(r"This size is too small\. For 80% it takes 69 tasks, at about \$[0-9]", text)
 
 
 def test_a_blind_arm_that_is_shown_the_answer_fails(lab, cli):

@@ -1,28 +1,20 @@
-"""What each gate could show at the planned size, from the shape of a rehearsal's rows."""
+"""The chance that each gate passes if it is true, at the planned size, and the size that gives 80%."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graftbench.analysis import descriptions
-from graftbench.analysis.estimates import Shape, shape_of, task_noun
-from graftbench.analysis.gates import claimed
-from graftbench.analysis.grid import Grid, Selection
-from graftbench.analysis.model import Row, Unit
-from graftbench.analysis.units import Sampler
-from graftbench.core.stats import power
-from graftbench.core.stats.signs import least_clusters_to_differ
-from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, proportion
+from graftbench.analysis.model import Row
+from graftbench.analysis.planned import PlannedAnalysis, PlannedGate, PlannedTest
+from graftbench.core.phrasing import counted
+from graftbench.core.stats.power import LARGEST, TARGET, size_for
+from graftbench.study.briefs.claims import Claim
 from graftbench.study.briefs.schema import Brief
-
-DISCORDANCE = 0.05
-USUAL_GAIN = 0.1
-"""Assumed of a superiority claim that registers no smallest useful gain."""
 
 
 @dataclass(frozen=True, slots=True)
-class GatePower:
-    """Of one test in a gate, on one model. Bounds on what is observed make no inference, and have none."""
+class PartPower:
+    """Of one test in a gate, on the one model with the most discordance."""
 
     gate: str
     what: str
@@ -35,82 +27,99 @@ class GatePower:
     flawless_tasks: int
     """The fewest with which a flawless result passes."""
     warning: str | None
+    discordance: dict[str, float]
+    """What is assumed for each model. Empty for a rate."""
 
 
-def gate_power(brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()) -> list[GatePower]:
-    """`rows` are those of one model; pooled tests and families are scaled to the brief's models."""
-    grid, models = Grid(brief, rows, judgements), max(1, len(brief.models))
-    tests: list[tuple[str, Claim, Selection]] = []
-    family: Counter[str | None] = Counter()
-    for name, gate in (*brief.gates.items(), *brief.hypotheses.items()):
-        for leaf in gate.leaves():
-            if leaf.claim in (*PAIRED_CLAIMS, "rate"):
-                claim = leaf.model_copy(
-                    update={"where": {k: v for k, v in leaf.where.items() if k != "model"}}
-                )
-                selections = claimed(grid, claim)
-                each = 1 if "model" in leaf.pool else len(leaf.where.get("model", ())) or models
-                family[leaf.family] += len(selections) * each
-                tests += [(name, claim, selection) for selection in selections if name in brief.gates]
-    found = []
-    for name, claim, selection in tests:
-        shape = shape_of(grid, _units(Sampler(grid, claim), selection), claim)
-        shape = shape._replace(size=shape.size * (models if "model" in claim.pool else 1))
-        alpha = brief.alpha / (family[claim.family] if claim.family else 1)
-        noun = task_noun(grid, selection.rows)
-        found.append(_power(name, claim, selection.group.name, shape, alpha, noun))
-    return found
+@dataclass(frozen=True, slots=True)
+class GatePower:
+    """Of a whole gate: all of its tests, on all the models. Bounds on what is observed are taken as met."""
+
+    gate: str
+    models: tuple[str, ...]
+    tasks: int
+    power: float
+    tasks_needed: int | None
+    flawless_passes: bool
+    flawless_tasks: int
+    warning: str | None
 
 
-def _units(sampler: Sampler, selection: Selection) -> list[Unit]:
-    if not sampler.against:
-        return sampler.units(selection.rows)
-    if sampler.measure.metric != JUDGED:
-        return [pair.first for pair in sampler.pairs(selection).pairs]
-    judged = (first for first, second in sampler.matched(selection) if second)
-    return [Unit(sampler.grid.rows[rows[0]]["task"], "done", None, rows) for rows in judged]
+@dataclass(frozen=True, slots=True)
+class StudyPower:
+    parts: list[PartPower]
+    gates: list[GatePower]
+    """Those that make a test."""
+    verdict: GatePower | None
+    """Of all the gates together."""
+
+    @property
+    def warnings(self) -> list[str]:
+        empty = [part.warning for part in self.parts if not part.tasks]
+        each = [gate.warning for gate in self.gates]
+        together = [self.verdict.warning] if self.verdict and not (empty or any(each)) else []
+        return [warning for warning in (*empty, *each, *together) if warning]
 
 
-def _power(name: str, claim: Claim, group: str, shape: Shape, alpha: float, noun: str) -> GatePower:
-    assumed, assuming, room = _assumption(claim, alpha)
-    floor = claim.icc_floor
-    chance = power.clustered_power(assumed, shape.tasks, shape.size, floor)
-    needed = power.least_clusters(assumed, shape.size, floor)
-    least = power.least_flawless(room, shape.size, floor, alpha) if room else least_clusters_to_differ(alpha)
-    goal = {"rate": f"bar of {100 * (1 - room if claim.at_least else room):.3g}%"}.get(
-        str(claim.claim), f"{100 * room:g}-point tie" if room else "gap"
-    )
-    tasks, warning = descriptions.counted(shape.tasks, noun), None
-    enough = f"{needed} would give 80%" if needed else "no practical size gives 80%"
-    if not shape.tasks:
-        warning = f"Gate {name} has nothing to test for {group}: the rehearsal has no step with its metric."
-    elif shape.tasks < least:
+def study_power(brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -> StudyPower:
+    """`rows` are those of one model, and stand for each of `models`; by default, the brief's."""
+    analysis = PlannedAnalysis(brief, rows, models)
+    planned = {name: analysis.gate(claim) for name, claim in brief.gates.items()}
+    tested = {name: gate for name, gate in planned.items() if any(gate.all_tests())}
+    parts = [part for name, gate in tested.items() for part in _parts(name, gate)]
+    gates = [_whole(name, f"Gate {name}", gate, analysis.models) for name, gate in tested.items()]
+    if len(gates) < 2:
+        return StudyPower(parts, gates, next(iter(gates), None))
+    together = analysis.gate(Claim(all=tuple(brief.gates.values())))
+    return StudyPower(parts, gates, _whole("all gates", "All gates together", together, analysis.models))
+
+
+def _whole(name: str, subject: str, gate: PlannedGate, models: tuple[str, ...]) -> GatePower:
+    chance, needed, (least, hardest) = gate.power_at(gate.tasks), size_for(gate.power_at), gate.flawless()
+    on = f" on {'both' if len(models) == 2 else f'all {len(models)}'} models" if len(models) > 1 else ""
+    warning = None
+    if hardest and gate.tasks < least:
         warning = (
-            f"Gate {name}, {group}: {tasks} cannot show its {goal} even when flawless ({least} could); "
-            f"{enough} power for {assuming}."
+            f"{subject}, {hardest.group.name}: {_cannot_show(hardest, gate.tasks, least)}; "
+            f"{_enough(needed)} power{on}."
         )
-    elif chance < power.TARGET:
-        warning = f"Gate {name}, {group}: {tasks} give {chance:.0%} power for {assuming}; {enough}."
+    elif hardest and chance < TARGET and all(test.shape.tasks for test in gate.all_tests()):
+        tasks = counted(gate.tasks, hardest.noun)
+        warning = f"{subject}: {tasks} give {chance:.0%} power{on}; {_enough(needed)}."
+    return GatePower(name, models, gate.tasks, chance, needed, gate.tasks >= least, least, warning)
+
+
+def _parts(name: str, gate: PlannedGate) -> list[PartPower]:
+    on_each_model: dict[tuple[int, str], list[PlannedTest]] = defaultdict(list)
+    for test in gate.all_tests():
+        on_each_model[id(test.claim), test.group.name].append(test)
+    return [_part(name, tests) for tests in on_each_model.values()]
+
+
+def _part(name: str, tests: Sequence[PlannedTest]) -> PartPower:
+    test = max(tests, key=lambda test: test.discordance or 0)
+    claim, group, tasks, least = test.claim, test.group.name, test.shape.tasks, test.flawless_tasks
+    chance, needed, warning = test.power_at(tasks), size_for(test.power_at), None
+    if not tasks:
+        warning = f"Gate {name} has nothing to test for {group}: the rehearsal has no step with its metric."
+    elif tasks < least:
+        shown = _cannot_show(test, tasks, least)
+        warning = f"Gate {name}, {group}: {shown}; {_enough(needed)} power for {test.assuming}."
+    elif chance < TARGET:
+        given = f"{counted(tasks, test.noun)} give {chance:.0%} power for {test.assuming}"
+        warning = f"Gate {name}, {group}: {given}; {_enough(needed)}."
     what = f"{group} {claim.claim}{f' at {claim.margin:g} points' if claim.margin else ''}"
-    return GatePower(name, what, assuming, shape.tasks, chance, needed, shape.tasks >= least, least, warning)
+    assumed = {t.group.model or "pooled": t.discordance for t in tests if t.discordance is not None}
+    return PartPower(
+        name, what, test.assuming, tasks, chance, needed, tasks >= least, least, warning, assumed
+    )
 
 
-def _assumption(claim: Claim, alpha: float) -> tuple[power.Claim, str, float]:
-    """The truth assumed, that in words, and the room that the claim leaves a flawless result."""
-    margin, each = (claim.margin or 0) / 100, DISCORDANCE / 2
-    if claim.claim == "rate":
-        bar = proportion(claim.at_least or claim.at_most or 0)
-        room = 1 - bar if claim.at_least else bar
-        truth = descriptions.percent(1 - room / 4 if claim.at_least else room / 4)
-        return power.RateClaim(1 - room / 4, 1 - room, alpha), f"a true rate of {truth}%", room
-    if claim.claim in MARGIN_CLAIMS:
-        tie = power.PairedClaim(
-            "equivalence" if claim.claim == "equivalent" else "non_inferiority", each, each, margin, alpha
-        )
-        return tie, f"a true tie with {DISCORDANCE:.0%} discordance", margin
-    gain = min(margin or USUAL_GAIN, 1 - DISCORDANCE)
+def _cannot_show(test: PlannedTest, tasks: int, least: int) -> str:
+    return f"{counted(tasks, test.noun)} cannot show its {test.goal} even when flawless ({least:,} could)"
+
+
+def _enough(needed: int | None) -> str:
     return (
-        power.PairedClaim("superiority", gain + each, each, 0, alpha),
-        f"a true gap of {100 * gain:g} points",
-        0,
+        f"{needed:,} would give {TARGET:.0%}" if needed else f"not even {LARGEST:,} would give {TARGET:.0%}"
     )

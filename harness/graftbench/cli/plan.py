@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 def plan(
     brief: BriefName,
     model: Annotated[
-        list[str] | None, typer.Option(metavar="M", help="Price this editor, not the brief's. Repeatable.")
+        list[str] | None, typer.Option(metavar="M", help="Plan for this editor, not the brief's. Repeatable.")
     ] = None,
     size: Size = None,
     as_json: AsJson = False,

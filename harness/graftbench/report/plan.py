@@ -1,10 +1,12 @@
 """A plan as text or as JSON: the rehearsal, the cost and the power."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from graftbench.analysis.power import GatePower, gate_power
-from graftbench.core.phrasing import money, wrapped
+from graftbench.analysis.planned import LEAST_DISCORDANCE
+from graftbench.analysis.power import GatePower, PartPower, StudyPower, study_power
+from graftbench.core.phrasing import counted, money, wrapped
+from graftbench.core.stats.power import TARGET
 from graftbench.planning import Plan
 from graftbench.planning.findings import Tally
 from graftbench.planning.plan import label_of
@@ -13,6 +15,13 @@ from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.briefs.lock import Registration, registration
 from graftbench.study.briefs.study import Study
 
+_FIGURES = ("Tasks", "Power", "Tasks for 80%")
+_ASSUMED = (
+    "Discordance is the share of pairs that only one arm solves: each model's published figure, and at "
+    f"least {LEAST_DISCORDANCE:.0%}. Tests are taken as independent, and bounds on counts or values as met. "
+    "Where any one part would do, only the likeliest counts."
+)
+
 
 @dataclass(frozen=True)
 class PlanReport:
@@ -20,15 +29,17 @@ class PlanReport:
     size: str | None
     registration: Registration
     plan: Plan
-    powers: Sequence[GatePower]
+    power: StudyPower
 
     @classmethod
     def of(cls, loaded: LoadedBrief, size: str | None, plan: Plan) -> "PlanReport":
-        return cls(loaded.study, size, registration(loaded), plan, gate_power(loaded.study.brief, plan.rows))
+        models = [cost.model for cost in plan.costs if cost.role == "editor" and cost.model]
+        power = study_power(loaded.study.brief, plan.rows, models)
+        return cls(loaded.study, size, registration(loaded), plan, power)
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self.plan.warnings, *(p.warning for p in self.powers if p.warning)]))
+        return list(dict.fromkeys([*self.plan.warnings, *self.power.warnings]))
 
     def to_data(self) -> dict[str, object]:
         return {
@@ -41,7 +52,9 @@ class PlanReport:
             "arms": [_arm(tally) for tally in self.plan.arms],
             "models": [asdict(cost) for cost in self.plan.costs],
             "cost": self.plan.cost,
-            "power": [asdict(power) for power in self.powers],
+            "power": [asdict(part) for part in self.power.parts],
+            "gate_power": [asdict(gate) for gate in self.power.gates],
+            "study_power": self.power.verdict and asdict(self.power.verdict),
             "failures": self.plan.failures,
             "warnings": self.warnings,
         }
@@ -51,7 +64,7 @@ class PlanReport:
         yield from wrapped(f"Plan of {study.name}{at}: {study.brief.question}")
         yield from _rehearsal(self.plan, study)
         yield from _costs(self.plan)
-        yield from _power(self.powers)
+        yield from _power(self.power, self.plan.cost)
         yield ""
         if state.differences:
             yield from wrapped(
@@ -98,13 +111,31 @@ def _costs(plan: Plan) -> Iterator[str]:
     yield from wrapped(note, "  ", "  ")
 
 
-def _power(powers: Sequence[GatePower]) -> Iterator[str]:
-    if not powers:
+def _power(power: StudyPower, cost: float | None) -> Iterator[str]:
+    if not (verdict := power.verdict):
         yield "\nNo gate makes an inference, so there is no power to work out."
-    for assuming in dict.fromkeys(power.assuming for power in powers):
-        yield f"\nPower for each model, assuming {assuming}"
-        rows = [("Gate", "Tasks", "Power", "Tasks for 80%")]
-        for power in (power for power in powers if power.assuming == assuming):
-            needed = f"{power.tasks_needed:,}" if power.tasks_needed else "too many"
-            rows.append((f"{power.gate}: {power.what}", f"{power.tasks:,}", f"{power.power:.0%}", needed))
-        yield from columns(rows)
+        return
+    yield f"\nPower: the chance of a pass on {counted(len(verdict.models), 'model')}, if the claims are true"
+    wholes = power.gates + ([verdict] if len(power.gates) > 1 else [])
+    yield from columns([("Gate", *_FIGURES), *((gate.gate, *_figures(gate)) for gate in wholes)])
+    if verdict.tasks_needed and verdict.power < TARGET:
+        needed = counted(verdict.tasks_needed, "task")
+        dollars = (cost or 0) * verdict.tasks_needed / verdict.tasks
+        price = (
+            f", at about {money(dollars).partition('.')[0] if dollars >= 10 else money(dollars)}"
+            if cost
+            else ""
+        )
+        yield from wrapped(f"This size is too small. For 80% it takes {needed}{price}.", "  ", "  ")
+    yield "\nEach test alone, on the model with the most discordance"
+    rows: list[tuple[str, ...]] = [("Test", *_FIGURES)]
+    for assuming in dict.fromkeys(part.assuming for part in power.parts):
+        rows.append((f"Assuming {assuming}:",))
+        rows += ((f"{p.gate}: {p.what}", *_figures(p)) for p in power.parts if p.assuming == assuming)
+    yield from columns(rows)
+    yield from wrapped(_ASSUMED, "  ", "  ")
+
+
+def _figures(found: GatePower | PartPower) -> tuple[str, str, str]:
+    needed = f"{found.tasks_needed:,}" if found.tasks_needed else "too many"
+    return f"{found.tasks:,}", f"{found.power:.0%}", needed

@@ -11,20 +11,13 @@ import pytest
 from graftbench import reader
 from graftbench.analysis.build import analysis_of
 from graftbench.analysis.joining import evidence_of
-from graftbench.analysis.power import gate_power
 from graftbench.planning import plan_study
 from graftbench.records.store import open_run
-from graftbench.study.briefs.claims import MARGIN_CLAIMS, PAIRED_CLAIMS
-from graftbench.study.briefs.lock import registration
+from graftbench.study.briefs.claims import PAIRED_CLAIMS
 from tests.analysis.grades import analysed, sessions
 from tests.bundled.studies.bundled import NAMES, bundled
 from tests.conftest import ROOT
 from tests.loopback import loopback
-
-
-def sliced(loaded, count):
-    tasks = {section: tasks[:count] for section, tasks in loaded.study.tasks.items()}
-    return replace(loaded, study=replace(loaded.study, tasks=tasks))
 
 
 def grades(folder):
@@ -49,30 +42,6 @@ def test_a_slice_of_each_study_rehearses_as_its_arms_declare(name, cli, tmp_path
     gaps = [check.reason for check in checks if not check.found]
     gaps += [warning for warning in analysis.warnings if "is empty" in warning]
     assert [gap for gap in gaps if not re.search("is in (the|its) slice|did not run", gap)] == []
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_each_bundled_lock_is_true_at_every_size(name):
-    original = bundled(name)
-    assert registration(original).differences == []
-    assert list(original.broken_invariants()) == []
-    gates = original.study.brief.gates.values()
-    if any(leaf.claim in MARGIN_CLAIMS for gate in gates for leaf in gate.leaves()):
-        powered = bundled.__wrapped__(name, "powered")
-        assert registration(powered).differences == []
-        for section, tasks in original.study.tasks.items():
-            assert powered.study.tasks[section][: len(tasks)] == tasks
-        assert_ties_have_power(powered)
-
-
-def assert_ties_have_power(loaded):
-    """Power goes by the shape of the rows, so one task's rehearsal stands for all of them."""
-    [tasks] = loaded.study.tasks.values()
-    one = plan_study(sliced(loaded, 1), ["reader"]).rows
-    rows = [row | {"task": task.id} for task in tasks for row in one]
-    ties = [power for power in gate_power(loaded.study.brief, rows) if "tie" in power.assuming]
-    assert ties
-    assert [(tie.what, tie.power) for tie in ties if tie.power < 0.8] == []
 
 
 @pytest.mark.parametrize("name", ["L", "N", "R"])

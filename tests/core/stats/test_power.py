@@ -9,16 +9,23 @@ from graftbench.core.stats.power import (
     RateClaim,
     clustered_power,
     flawless_reach,
-    least_clusters,
     least_flawless,
-    least_size,
     power,
+    size_for,
 )
 from graftbench.core.stats.rates import wilson
 
 
 def tie(margin):
     return PairedClaim("non_inferiority", 0.025, 0.025, margin)
+
+
+def least_size(claim):
+    return size_for(lambda n: power(claim, n))
+
+
+def least_clusters(claim, size, icc_floor=None):
+    return size_for(lambda k: clustered_power(claim, k, size, icc_floor))
 
 
 @pytest.mark.parametrize("kind", ["superiority", "non_inferiority", "equivalence"])
@@ -73,6 +80,12 @@ def test_with_full_correlation_only_sessions_count():
 def test_the_least_clusters_are_worth_the_least_size():
     assert least_clusters(tie(0.1), 4) == 28  # 28 * 4 / 1.6 = 70 pairs
     assert clustered_power(tie(0.1), 28, 4) >= 0.8
+
+
+def test_power_does_not_jump_between_99_and_100_tasks():
+    before, after = (clustered_power(tie(0.02), tasks, 12) for tasks in (99, 100))
+    assert 0.2 < before < 0.8
+    assert after == pytest.approx(before, abs=0.02)
 
 
 def test_five_clusters_have_no_power_to_differ_however_large():

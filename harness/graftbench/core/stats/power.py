@@ -1,17 +1,17 @@
 """The chance that a claim passes, summed over every table that could occur, and the size that it needs.
 
 Clusters count as ⌊n/D⌋ independent pairs, which is an approximation. In a Holm family of m, pass alpha/m.
+NumPy and SciPy are slow to load, so they are imported where they are used.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 from typing import Literal, TypeAlias
 
-from graftbench.core.stats.clusters import floor_for, inflation
+from graftbench.core.stats.clusters import floor_of, inflation
 from graftbench.core.stats.normal import ALPHA, critical
 from graftbench.core.stats.paired import tango_z
 from graftbench.core.stats.rates import threshold_p
@@ -19,9 +19,11 @@ from graftbench.core.stats.signs import least_clusters_to_differ
 
 TARGET = 0.8
 LARGEST = 10_000
-"""No size is searched for beyond this many independent observations."""
+"""No size is searched for beyond this many tasks."""
 
 _STEADY = 10
+_JAGGED = 0.15
+"""More than power falls back, as the size grows, once it has held for _STEADY sizes."""
 _NEGLIGIBLE = 1e-13
 
 
@@ -48,30 +50,35 @@ class RateClaim:
 Claim: TypeAlias = PairedClaim | RateClaim
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def power(claim: Claim, n: int) -> float:
     """With n independent observations."""
     if n < 1:
         return 0.0
     if isinstance(claim, RateClaim):
+        from scipy.special import bdtrc
+
         least = bisect_left(
             range(n + 1), True, key=lambda x: threshold_p(x, n, claim.threshold) < claim.alpha / 2
         )
-        return _at_least(least, n, claim.rate)
+        return float(bdtrc(least - 1, n, claim.rate))
     return _paired_power(claim, n)
 
 
-def least_size(claim: Claim, target: float = TARGET) -> int | None:
+def size_for(power_at: Callable[[int], float], target: float = TARGET) -> int | None:
     """The least n that reaches the target there and at the next ten, since power is jagged in n.
 
     None if LARGEST does not reach it.
     """
-    if power(claim, LARGEST) < target:
-        return None
-    n = 1
+    ceiling = 1
+    while power_at(ceiling) < target:
+        if ceiling == LARGEST:
+            return None
+        ceiling = min(2 * ceiling, LARGEST)
+    n = bisect_left(range(ceiling), True, lo=1, key=lambda m: power_at(m) >= target - _JAGGED)
     while n <= LARGEST:
         # Looking from the far end, one miss rules out every start up to it.
-        miss = next((m for m in range(n + _STEADY, n - 1, -1) if power(claim, m) < target), None)
+        miss = next((m for m in range(n + _STEADY, n - 1, -1) if power_at(m) < target), None)
         if miss is None:
             return n
         n = miss + 1
@@ -80,24 +87,13 @@ def least_size(claim: Claim, target: float = TARGET) -> int | None:
 
 def effective_size(clusters: int, size: float, icc_floor: float | None = None) -> float:
     """What this many clusters of `size` observations are worth in independent ones."""
-    return clusters * size / inflation(size, floor_for(clusters, icc_floor))
+    return clusters * size / inflation(size, floor_of(icc_floor))
 
 
 def clustered_power(claim: Claim, clusters: int, size: float, icc_floor: float | None = None) -> float:
     if clusters < _fewest_clusters(claim):
         return 0.0
     return power(claim, _whole(effective_size(clusters, size, icc_floor)))
-
-
-def least_clusters(
-    claim: Claim, size: float, icc_floor: float | None = None, target: float = TARGET
-) -> int | None:
-    """The fewest clusters of `size` that are worth `least_size`."""
-    needed = least_size(claim, target)
-    if needed is None:
-        return None
-    enough = bisect_left(range(needed + 1), needed, key=lambda k: _whole(effective_size(k, size, icc_floor)))
-    return max(enough, _fewest_clusters(claim))
 
 
 def flawless_reach(
@@ -121,21 +117,33 @@ def least_flawless(
 
 def _paired_power(claim: PairedClaim, n: int) -> float:
     """The trinomial sum, taken as: t pairs are discordant, and b of those go to the first arm."""
-    discordance = claim.first_only + claim.second_only
+    import numpy as np
+    from scipy.special import bdtr, bdtrc
+
+    discordance = min(1.0, claim.first_only + claim.second_only)
     share = claim.first_only / discordance if discordance else 0.5
-    passes = _rule(claim, n)
-    start, chances = _binomial(n, discordance)
-    total = 0.0
-    least = start // 2
-    for t, chance in enumerate(chances, start):
-        # Given t, the claim passes from some b upward, and that b moves little from one t to the next.
+    # By Hoeffding's inequality, t is all but never further than this from its mean.
+    reach = math.sqrt(-n * math.log(_NEGLIGIBLE) / 2)
+    near = np.arange(max(0, int(n * discordance - reach)), min(n, int(n * discordance + reach) + 1) + 1)
+    chances = np.diff(bdtr(near, n, discordance), prepend=0)
+    likely = chances > _NEGLIGIBLE
+    counts = near[likely]
+    least = np.array(list(_least_passing(_rule(claim, n), counts.tolist())))
+    passing = bdtrc(least - 1, counts, share)
+    if claim.kind == "equivalence":
+        passing = np.maximum(0, passing - bdtrc(counts - least, counts, share))
+    return min(1.0, float(chances[likely] @ passing))
+
+
+def _least_passing(passes: Callable[[int, int], bool], counts: Sequence[int]) -> Iterator[int]:
+    """For each count t of discordant pairs, the least b that passes, or t + 1. It moves little with t."""
+    least = counts[0] // 2
+    for t in counts:
         while least > 0 and passes(least - 1, t - least + 1):
             least -= 1
         while least <= t and not passes(least, t - least):
             least += 1
-        beyond = _at_least(t - least + 1, t, share) if claim.kind == "equivalence" else 0.0
-        total += chance * max(0.0, _at_least(least, t, share) - beyond)
-    return min(1.0, total)
+        yield least
 
 
 def _rule(claim: PairedClaim, n: int) -> Callable[[int, int], bool]:
@@ -149,34 +157,11 @@ def _rule(claim: PairedClaim, n: int) -> Callable[[int, int], bool]:
 @lru_cache(maxsize=2 * LARGEST)
 def _least_wins(discordant: int, alpha: float) -> int:
     """Where the exact McNemar p first reaches alpha; more than `discordant` if it never does."""
-    start, tails = _tails(discordant, 0.5)
-    return start + bisect_left(tails, True, key=lambda tail: 2 * tail <= alpha)
+    from scipy.special import bdtrc
 
-
-def _binomial(n: int, chance: float) -> tuple[int, list[float]]:
-    """The first count that is not negligible, and the probabilities from there on."""
-    if chance <= 0 or chance >= 1:
-        return (0 if chance <= 0 else n), [1.0]
-    mode, odds = min(n, int((n + 1) * chance)), chance / (1 - chance)
-    below, above = [1.0], [1.0]
-    while (k := mode - len(below) + 1) > 0 and below[-1] > _NEGLIGIBLE:
-        below.append(below[-1] * k / (n - k + 1) / odds)
-    while (k := mode + len(above) - 1) < n and above[-1] > _NEGLIGIBLE:
-        above.append(above[-1] * (n - k) / (k + 1) * odds)
-    weights = below[:0:-1] + above
-    total = math.fsum(weights)
-    return mode - len(below) + 1, [weight / total for weight in weights]
-
-
-@lru_cache(maxsize=2048)
-def _tails(n: int, chance: float) -> tuple[int, list[float]]:
-    start, chances = _binomial(n, chance)
-    return start, list(accumulate(reversed(chances)))[::-1]
-
-
-def _at_least(k: int, n: int, chance: float) -> float:
-    start, tails = _tails(n, chance)
-    return 1.0 if k <= start else tails[k - start] if k - start < len(tails) else 0.0
+    return bisect_left(
+        range(discordant + 1), True, key=lambda b: 2 * float(bdtrc(b - 1, discordant, 0.5)) <= alpha
+    )
 
 
 def _fewest_clusters(claim: Claim) -> int:
