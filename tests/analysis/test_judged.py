@@ -79,5 +79,18 @@ def test_unreadable_verdicts_do_not_show_a_tie(marks, verdict):
     assert (result.verdict, "unreadable" in result.reason) == (verdict, verdict != "pass")
 
 
+@pytest.mark.parametrize(
+    ("flips", "share", "verdict"),
+    [(15, {}, "pass"), (16, {}, "inconclusive"), (16, {"max_flips": 0.6}, "pass")],
+)
+def test_above_the_registered_share_of_flips_no_margin_claim_passes(flips, share, verdict):
+    judgements = judged("judge", "t" * 30)
+    for row in judgements[-flips:]:
+        row["flipped"] = True
+    result = gate(TIE, ROWS, judgements, judging=JUDGING | share)
+    assert result.verdict == verdict
+    assert f"{30 - flips} tied, {flips} flipped" in result.checks[0].found
+
+
 def test_arms_that_no_judge_compared_say_so():
     assert "in one run" in verdicts("").reason

@@ -9,8 +9,10 @@ from graftbench.analysis.estimates import how_many, is_unknown, summary_of, unbl
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Unit
+from graftbench.core.phrasing import counted
 from graftbench.core.stats.verdicts import Verdict
 from graftbench.study.briefs.claims import Measure, Rule, proportion, share_of
+from graftbench.study.briefs.metrics import NUMBERS
 
 _DIGITS = 12
 """A figure exactly on its bar must meet it, whichever way the division rounds."""
@@ -58,11 +60,13 @@ def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], 
 def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, rule: Rule) -> Finding:
     """Of one side's `stat`, or of the ratio or difference of two."""
     missing = [unit for units in sides for unit in units if unit.state == "missing"]
-    steps = descriptions.counted(len(missing), measure.per)
+    steps = counted(len(missing), measure.per)
     lacking = f"{measure.metric} is unfinished or unknown for {steps}" if missing else ""
     if not all(is_unknown(grid, unit) for unit in missing):
         return undecided(lacking)
-    values, least, most = (_summaries(grid, sides, measure, fill) for fill in (None, 0.0, math.inf))
+    yes_or_no = all(isinstance(unit.value, bool) for units in sides for unit in units if unit.state == "done")
+    fills = None, 0.0, 1.0 if yes_or_no and measure.metric not in NUMBERS else math.inf
+    values, least, most = (_summaries(grid, sides, measure, fill) for fill in fills)
     if len(values) < len(sides):
         none = "is solved" if measure.stat == "per-solved" else f"has {measure.metric}"
         return undecided(lacking or f"no {measure.per} {none}{' on one side' if len(sides) > 1 else ''}")

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graftbench.analysis import descriptions
-from graftbench.analysis.gates import results_of
+from graftbench.analysis.calls import call_warnings
+from graftbench.analysis.gates import lost_at, results_of
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
-from graftbench.analysis.model import Amendment, Analysis, GateResult, Row
+from graftbench.analysis.model import Amendment, Analysis, ArmSummary, GateResult, Row
+from graftbench.analysis.scoring import Scoring
 from graftbench.analysis.summaries import summaries_of
 from graftbench.analysis.tables import contrasts_of, curves_of, tables_of, unreadable
 from graftbench.analysis.units import Sampler
+from graftbench.core.phrasing import counted
 from graftbench.core.stats.verdicts import Verdict, combine
+from graftbench.grading.facts import Served
 from graftbench.study.briefs.schema import Brief
 
 NOTICES = {
@@ -44,6 +48,11 @@ class Evidence:
     deviations: tuple[str, ...] = ()
     amendments: tuple[Amendment, ...] = ()
     warnings: tuple[str, ...] = ()
+    served: tuple[Served, ...] = ()
+    other_runs: tuple[str, ...] = ()
+    """Warnings of what else the lab's ledger lists."""
+    edition: int | None = None
+    """That of the lock, if there is one."""
 
 
 def analysis_of(evidence: Evidence) -> Analysis:
@@ -53,6 +62,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     gates = [result for result in results if result.decides]
     verdict = combine(gate.verdict for gate in gates) if gates else None
     contrasts = contrasts_of(grid, panel, registered=evidence.registered)
+    arms = summaries_of(grid, evidence.served)
     return Analysis(
         name=evidence.name,
         study=evidence.study,
@@ -71,29 +81,59 @@ def analysis_of(evidence: Evidence) -> Analysis:
         comparisons=tuple(contrast for contrast in contrasts if not contrast.judge),
         judged=tuple(contrast for contrast in contrasts if contrast.judge),
         judges=panel.judges,
-        arms=summaries_of(grid),
+        arms=arms,
         deviations=evidence.deviations,
         amendments=evidence.amendments,
-        warnings=(*evidence.warnings, *_warnings(grid, panel)),
-        rows=evidence.rows,
+        warnings=(*evidence.other_runs, *caveats_of(evidence, arms, results), *_warnings(grid, panel)),
+        rows=grid.rows,
         run_of=evidence.run_of,
         judgements=evidence.judgements,
     )
+
+
+def caveats_of(
+    evidence: Evidence, arms: Sequence[ArmSummary], results: Sequence[GateResult]
+) -> Iterator[str]:
+    """The warnings that belong beside any verdict on this evidence."""
+    yield from evidence.warnings
+    yield from call_warnings(arms, evidence.served)
+    if unchecked := sum(len(arm.outcomes.get("unchecked", ())) for arm in arms):
+        yield (
+            f"Unchecked: {unchecked:,} of {counted(len(evidence.rows), 'step')}. The reader cannot "
+            "parse their wording, or that of an earlier step. That says nothing about a model."
+        )
+    if evidence.edition == 1:
+        yield from _corrections(evidence, results)
+
+
+def _corrections(evidence: Evidence, results: Sequence[GateResult]) -> Iterator[str]:
+    grid = Grid(evidence.brief, evidence.rows, evidence.judgements, Scoring(edition_1=True))
+    for then, now in zip(results_of(grid, Panel(grid)), results, strict=True):
+        if then.verdict != now.verdict:
+            yield (
+                f"A corrected statistical rule changes the verdict of {now.name}: {then.verdict} under "
+                "the rules of graftbench 0.1.0, with which the study was registered, and "
+                f"{descriptions.verdict(now)} under today's."
+            )
 
 
 def _sentence(verdict: Verdict | None, gates: Sequence[GateResult], *, pilot: bool) -> str:
     if verdict is None:
         return "The brief sets no gate, so the study neither passes nor fails."
     deciding = [gate for gate in gates if gate.verdict == verdict]
+    unchecked = [gate for gate in deciding if gate.unchecked]
+    deciding = unchecked or deciding
     names = f"gate{'s' if len(deciding) > 1 else ''} {', '.join(gate.name for gate in deciding)}"
     if len(deciding) == 1 and deciding[0].says:
         names += f' ("{deciding[0].says.rstrip(".")}")'
     first = f"in {deciding[0].name}, " if len(deciding) > 1 else ""
     subject = "The part of the study that ran" if pilot else "The study"
+    fragile = descriptions.sentence(descriptions.lost_at(lost_at(gates)))
+    undecided = "The rehearsal leaves {} unchecked" if unchecked else "The study is inconclusive on {}"
     ours = {
-        "pass": f"{subject} passes {names}.",
+        "pass": f"{subject} passes {names}. {fragile}".strip(),
         "fail": f"{subject} fails {names}: {first}{deciding[0].reason}.",
-        "inconclusive": f"The study is inconclusive on {names}: {first}{deciding[0].reason}.",
+        "inconclusive": f"{undecided.format(names)}: {first}{deciding[0].reason}.",
     }[verdict]
     original = combine(gate.original or gate.verdict for gate in gates)
     if original == verdict:
@@ -103,10 +143,7 @@ def _sentence(verdict: Verdict | None, gates: Sequence[GateResult], *, pilot: bo
 
 def _warnings(grid: Grid, panel: Panel) -> Iterator[str]:
     if unfinished := sum(row["outcome"] == "unfinished" for row in grid.rows):
-        yield (
-            f"Unfinished: {unfinished:,} of {descriptions.counted(len(grid.rows), 'step')}. "
-            "Run again to resume."
-        )
+        yield (f"Unfinished: {unfinished:,} of {counted(len(grid.rows), 'step')}. Run again to resume.")
     ran = {(row["section"], row["arm"], row["variant"]) for row in grid.rows}
     if any(c.arm.carry.drop_tool_calls for c in grid.conditions if (c.section, c.label, c.variant) in ran):
         yield "An arm marked (ablation) has its tool calls left out of later turns, on purpose."

@@ -6,11 +6,15 @@ from typing import Literal, TypeAlias
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.baseline import Baseline, Pairing
-from graftbench.analysis.build import NOTICES
-from graftbench.analysis.gates import evaluate
+from graftbench.analysis.build import NOTICES, caveats_of
+from graftbench.analysis.gates import results_of
+from graftbench.analysis.grid import Grid
 from graftbench.analysis.joining import evidence_of
+from graftbench.analysis.judges import Panel
 from graftbench.analysis.model import GateResult, Row
+from graftbench.analysis.summaries import summaries_of
 from graftbench.core.errors import InputError
+from graftbench.core.phrasing import counted
 from graftbench.core.stats.paired import Comparison
 from graftbench.runner import RunResult
 from graftbench.runner.dated_folder import when
@@ -80,7 +84,7 @@ class Checkup:
     def sentence(self) -> str:
         passed, failed, incomplete = map(self.count, ("pass", "fail", "incomplete"))
         rest = f", {failed} failed" * bool(failed) + f", {incomplete} incomplete" * bool(incomplete)
-        return f"{passed} of {descriptions.counted(len(self.gates), 'gate')} passed{rest}."
+        return f"{passed} of {counted(len(self.gates), 'gate')} passed{rest}."
 
     def count(self, state: str) -> int:
         return sum(gate.state == state for gate in self.gates)
@@ -97,9 +101,11 @@ def check_suite(study: Study) -> None:
 
 def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
     run, evidence = result.run, evidence_of([result.run])
-    brief, rows = run.brief, evidence.rows
+    grid = Grid(run.brief, evidence.rows)
+    brief, rows, results = run.brief, grid.rows, results_of(grid, Panel(grid))
+    warnings = caveats_of(evidence, summaries_of(grid, evidence.served), results)
     pairing = Pairing(brief, rows, baseline) if baseline else None
-    gates = (_gate(g, brief.gates[g.name], rows, pairing) for g in evaluate(brief, rows) if g.decides)
+    gates = (_gate(g, brief.gates[g.name], rows, pairing) for g in results if g.decides)
     amended = (f"The suite was amended on {a.date}: {a.reason}" for a in evidence.amendments)
     return Checkup(
         suite=evidence.study,
@@ -110,18 +116,19 @@ def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
         cost=result.spent,
         gates=tuple(gates),
         baseline=baseline,
-        caveats=(*evidence.deviations, *amended, *evidence.warnings),
+        caveats=(*evidence.deviations, *amended, *warnings),
     )
 
 
 def _gate(result: GateResult, gate: Claim, rows: Sequence[Row], pairing: Pairing | None) -> Gate:
     leaves = list(zip(result.leaves(), gate.leaves(), strict=True))
     steps = {index for leaf, _ in leaves for check in leaf.checks for index in check.rows}
-    missing = sum(rows[index]["outcome"] in UNGRADED for index in steps)
+    missing = [outcome for index in sorted(steps) if (outcome := rows[index]["outcome"]) in UNGRADED]
     state: State = "incomplete" if result.verdict == "inconclusive" else result.verdict
     reason = result.reason
     if state == "pass" and missing:
-        state, reason = "incomplete", f"{missing:,} of its {len(steps):,} steps are unfinished"
+        why = "unchecked" if set(missing) == {"unchecked"} else "unfinished"
+        state, reason = "incomplete", f"{len(missing):,} of its {len(steps):,} steps are {why}"
     parts = (part for leaf, claim in leaves for part in _parts(leaf, claim, claim is not gate, pairing))
     against = (row for leaf, claim in leaves if state == "fail" for row in _against(leaf, claim, rows))
     examples = list(dict.fromkeys(map(_example, against)))[:_LISTED_STEPS]
@@ -135,7 +142,8 @@ def _parts(leaf: GateResult, claim: Claim, within: bool, pairing: Pairing | None
     needs = descriptions.bounds_of(claim) if claim.claim == "count" else leaf.rule
     for check in leaf.checks:
         whose = f" ({check.group.name})" if len(leaf.checks) > 1 else ""
-        yield Part(name + whose, check.found, needs, check.verdict == "fail", changes.get(check.group.name))
+        found = "; ".join(filter(None, (check.found, descriptions.lost_at(check.lost_at))))
+        yield Part(name + whose, found, needs, check.verdict == "fail", changes.get(check.group.name))
 
 
 def _against(leaf: GateResult, claim: Claim, rows: Sequence[Row]) -> Iterator[Row]:

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from graftbench.analysis.scoring import AS_SHOWN, Scoring, alternatives
 from graftbench.core.errors import InputError, suggest
 from graftbench.core.stats import verdicts
-from graftbench.core.stats.clusters import ICC_FLOOR, floor_with_repeats, weighted_size
+from graftbench.core.stats.clusters import ICC_FLOOR, correlation_lost_at, floor_with_repeats, weighted_size
 from graftbench.core.stats.paired import Comparison, Fill, Pair, compare_pairs, tally
 from graftbench.core.stats.rates import Rate, estimate_rate
 from graftbench.core.stats.verdicts import Verdict
@@ -55,12 +57,15 @@ class Answer:
     """On complete pairs, as are the rates."""
     rates: tuple[Rate, Rate]
     verdicts: dict[str, Verdict]
+    lost_at: dict[str, float]
+    """For each pass that assumes a correlation within clusters, the least that loses it, or infinity."""
     cluster_by: Sequence[str]
     missing: list[Gap]
     filled: tuple[Comparison, Comparison] | None
     """With the missing results all against the first arm, and all in its favour."""
     blocked: list[Gap]
     blocked_as_failed: Comparison | None
+    rerolled: list[Gap]
     warnings: list[str]
 
 
@@ -68,6 +73,7 @@ class _Result(NamedTuple):
     row: Row
     success: bool | None
     blocked: bool
+    rerolled: bool
 
 
 _Key = tuple[str, ...]
@@ -84,35 +90,62 @@ def compare_table(path: Path, question: Question) -> Answer:
     cluster_by = question.cluster_by or _without_repeats(question.pair_by)
     cluster_of = _clusters(table, results, cluster_by)
 
-    pairs: list[Pair] = []
-    zeroed: list[Pair] = []
-    missing: list[Gap] = []
-    blocked: list[Gap] = []
-    for key, sides in results.items():
-        first, second = (side.success if side else None for side in sides)
-        zeroed.append((cluster_of[key], first, second))
-        if not any(side and side.blocked for side in sides):
-            pairs.append(zeroed[-1])
-        for arm, side in zip(question.arms, sides, strict=True):
-            if side is None or side.success is None or side.blocked:
-                gaps = blocked if side and side.blocked else missing
-                gaps.append(Gap(arm, dict(zip(question.pair_by, key, strict=True))))
+    def pairs_under(scoring: Scoring) -> list[Pair]:
+        kept = (
+            (key, sides)
+            for key, sides in results.items()
+            if scoring.blocked_as_failed or not any(side and side.blocked for side in sides)
+        )
+        return [
+            (cluster_of[key], _scored(one, scoring), _scored(other, scoring)) for key, (one, other) in kept
+        ]
 
-    repeats = _repeats(question.pair_by, results)
-    found = _compare(pairs, repeats)
-    filled = (_compare(pairs, repeats, "against"), _compare(pairs, repeats, "for")) if missing else None
+    def gaps(applies: Callable[[_Result | None], bool]) -> list[Gap]:
+        return [
+            Gap(arm, dict(zip(question.pair_by, key, strict=True)))
+            for key, sides in results.items()
+            for arm, side in zip(question.arms, sides, strict=True)
+            if applies(side)
+        ]
+
+    missing = gaps(lambda side: side is None or side.success is None)
+    blocked = gaps(lambda side: bool(side and side.blocked))
+    rerolled = gaps(lambda side: bool(side and side.rerolled))
+    repeats, pairs = _repeats(question.pair_by, results), pairs_under(AS_SHOWN)
+    scorings = [AS_SHOWN, *alternatives(blocked=bool(blocked), rerolled=bool(rerolled))]
+    scored = list(map(pairs_under, scorings))
+
+    @cache
+    def verdicts_at(floor: float) -> dict[str, Verdict]:
+        each = [_despite_missing(*_filled(own, repeats, floor), question.margin) for own in scored]
+        return {claim: verdicts.unanimous(*(own[claim] for own in each)) for claim in each[0]}
+
+    def lost_at(claim: str) -> float:
+        return correlation_lost_at(lambda floor: verdicts_at(max(floor, ICC_FLOOR))[claim] == "pass")
+
+    found, claims = _compare(pairs, repeats), verdicts_at(ICC_FLOOR)
+    # The test of superiority assumes no correlation, and that of repeats is already taken to be 1.
+    assumes = found.clustered and found.icc_floor < 1
     return Answer(
         question=question,
         comparison=found,
         rates=_rates(pairs, found.icc_floor),
-        verdicts=_despite_missing(*(filled or (found, found)), question.margin),
+        verdicts=claims,
+        lost_at={c: lost_at(c) for c, v in claims.items() if assumes and v == "pass" and c != "superiority"},
         cluster_by=cluster_by,
         missing=missing,
-        filled=filled,
+        filled=_filled(pairs, repeats) if missing else None,
         blocked=blocked,
-        blocked_as_failed=_compare(zeroed, repeats) if blocked else None,
+        blocked_as_failed=_compare(pairs_under(Scoring(blocked_as_failed=True)), repeats)
+        if blocked
+        else None,
+        rerolled=rerolled,
         warnings=_warnings(table, rows, results, question, found),
     )
+
+
+def _scored(side: _Result | None, scoring: Scoring) -> bool | None:
+    return None if side is None or (side.rerolled and scoring.rerolled_as_missing) else side.success
 
 
 def _require_columns(table: Table, question: Question) -> None:
@@ -147,6 +180,7 @@ def _require_value(table: Table, rows: Sequence[Row], column: int, value: str) -
 def _pair_up(table: Table, rows: Sequence[Row], question: Question) -> _Results:
     arm, success = table.column(question.arm_column), table.column(question.success_column)
     keys, outcomes = [table.column(name) for name in question.pair_by], table.find("outcome")
+    doubts = table.find("rerolled"), table.find("unchecked")
     for name in question.arms:
         _require_value(table, rows, arm, name)
     spell = tidy if len(set(map(_folded, question.arms))) == 1 else _folded
@@ -164,7 +198,9 @@ def _pair_up(table: Table, rows: Sequence[Row], question: Question) -> _Results:
             raise _duplicate(table, question, earlier.row, row)
         solved = _success(table, row, success)
         blocked = solved is None and any(row.at(outcome) == "blocked" for outcome in outcomes)
-        sides[side] = _Result(row, False if blocked else solved, blocked)
+        rerolled, unchecked = (any(_WORDS.get(row.at(c).casefold()) for c in own) for own in doubts)
+        result = None if unchecked else False if blocked else solved
+        sides[side] = _Result(row, result, blocked and not unchecked, rerolled)
     return results
 
 
@@ -211,11 +247,17 @@ def _repeats(pair_by: Sequence[str], results: _Results) -> float:
     return len(results) / len({tuple(key[place] for place in places) for key in results}) if places else 1.0
 
 
-def _compare(pairs: Sequence[Pair], repeats: float, fill: Fill | None = None) -> Comparison:
+def _compare(
+    pairs: Sequence[Pair], repeats: float, fill: Fill | None = None, floor: float = ICC_FLOOR
+) -> Comparison:
     clusters = tally(pairs, fill)
     size = weighted_size([counts.n for counts in clusters])
-    floor = floor_with_repeats(ICC_FLOOR, size, min(repeats, size))
-    return compare_pairs(clusters, icc_floor=floor)
+    return compare_pairs(clusters, icc_floor=floor_with_repeats(floor, size, min(repeats, size)))
+
+
+def _filled(pairs: Sequence[Pair], repeats: float, floor: float = ICC_FLOOR) -> tuple[Comparison, Comparison]:
+    against = _compare(pairs, repeats, "against", floor)
+    return against, _compare(pairs, repeats, "for", floor) if any(None in pair for pair in pairs) else against
 
 
 def _clusters(table: Table, results: _Results, cluster_by: Sequence[str]) -> dict[_Key, _Key]:
@@ -248,7 +290,7 @@ def _rates(pairs: Sequence[Pair], icc_floor: float) -> tuple[Rate, Rate]:
 
 def _despite_missing(against: Comparison, favoured: Comparison, margin: float | None) -> dict[str, Verdict]:
     worst, best = _verdicts(against, margin), _verdicts(favoured, margin)
-    claims = {claim: verdicts.despite_missing(worst[claim], best[claim]) for claim in worst}
+    claims = {claim: verdicts.unanimous(worst[claim], best[claim]) for claim in worst}
     if claims.get("equivalence") == "fail" and verdicts.leaves_room(against, favoured):
         claims["equivalence"] = "inconclusive"
     return claims

@@ -1,7 +1,8 @@
 """Figures and rules in words, the same in every output."""
 
-from graftbench.core.phrasing import counted as counted
-from graftbench.core.phrasing import money as money
+import math
+
+from graftbench.analysis.model import Check, GateResult
 from graftbench.core.slices import describe
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
@@ -56,6 +57,24 @@ def sentence(clause: str) -> str:
     """With a full stop, and a capital unless it opens with a name."""
     first = clause.partition(" ")[0]
     return f"{clause[0].upper() if first.isalpha() else clause[0]}{clause[1:]}." if clause else ""
+
+
+def verdict(result: Check | GateResult) -> str:
+    return "unchecked" if result.unchecked else result.verdict
+
+
+def remark(result: Check | GateResult) -> str:
+    """Why it did not pass, or what its pass assumes."""
+    return result.reason or lost_at(result.lost_at)
+
+
+def lost_at(correlation: float | None, clusters: str = "tasks") -> str:
+    """What a pass assumes; nothing if it assumes no correlation."""
+    if correlation is None:
+        return ""
+    if math.isinf(correlation):
+        return f"the pass holds at any correlation within {clusters}"
+    return f"the pass would be lost at a correlation of {correlation:.2f} within {clusters}"
 
 
 def measured(measure: Measure, *, numeric: bool = False) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
-from graftbench.core.stats.clusters import floor_of, floor_with_repeats, weighted_size
+from graftbench.core.stats.clusters import floor_with_repeats, inflation, weighted_size
 from graftbench.core.stats.paired import Comparison, Counts, Fill, compare_pairs, tally
 from graftbench.core.stats.rates import Rate, estimate_rate
 from graftbench.study.briefs.claims import Measure
@@ -25,11 +25,15 @@ class Shape(NamedTuple):
     icc_floor: float
     """The registered floor, raised so that repeats of a step count as perfectly correlated."""
 
+    def effect_at(self, icc_floor: float) -> float:
+        """The least design effect, had this floor been registered."""
+        return self.repeats * inflation(self.size, icc_floor)
+
 
 def shape_of(grid: Grid, units: Sequence[Unit], measure: Measure) -> Shape:
     sizes = Counter(unit.task for unit in units)
     size, repeats = weighted_size(sizes.values()), grid.repeats(unit.rows[0] for unit in units)
-    floor = floor_with_repeats(floor_of(measure.icc_floor), size, repeats)
+    floor = floor_with_repeats(grid.scoring.floor(measure.icc_floor, len(sizes)), size, repeats)
     return Shape(len(sizes), size / repeats, repeats, floor)
 
 
@@ -83,7 +87,7 @@ def summary_of(grid: Grid, units: Sequence[Unit], measure: Measure) -> float | N
 
 
 def is_unknown(grid: Grid, unit: Unit) -> bool:
-    """Finished, but the server did not say what it spent, as after a context overflow."""
+    """Finished, but re-rolled, or the server did not say what it spent, as after a context overflow."""
     return unit.state == "missing" and not any(grid.rows[row]["outcome"] in UNGRADED for row in unit.rows)
 
 

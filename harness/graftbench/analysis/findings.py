@@ -14,6 +14,8 @@ class Finding:
     """The verdict and, if it is inconclusive, why; given the adjusted `p`, or Nones outside a family."""
     p: tuple[float, float, float] | None = None
     """Of a test: as observed, then with what is missing filled in against the first side, then for it."""
+    p_at: Callable[[float], float] | None = None
+    """Of a test that assumes a correlation within tasks: the larger filled-in p at a higher floor."""
 
     @property
     def alone(self) -> Verdict:

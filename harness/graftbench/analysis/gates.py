@@ -1,8 +1,7 @@
 """Gates and hypotheses: each claim on each of its groups, adjusted within its family, then combined."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.bounds import count_bound, difference_bound, value_bound
@@ -10,36 +9,13 @@ from graftbench.analysis.findings import Finding, undecided
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.inference import original_test, paired_test, rate_test
 from graftbench.analysis.judges import Panel
-from graftbench.analysis.model import Check, GateResult, Pair, Row
-from graftbench.analysis.units import Sampler
+from graftbench.analysis.model import Check, GateResult, Row
+from graftbench.analysis.trials import Trial, adjust, check_of
+from graftbench.analysis.units import Pairing, Sampler
 from graftbench.core.slices import describe
-from graftbench.core.stats.multiplicity import holm
 from graftbench.core.stats.verdicts import Verdict, combine
-from graftbench.study.briefs.claims import JUDGED, PAIRED_CLAIMS, Claim, Rule, share_of
+from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, Rule, share_of
 from graftbench.study.briefs.schema import Brief
-
-
-@dataclass(slots=True)
-class _Trial:
-    """A claim on one group."""
-
-    selection: Selection
-    ours: Finding
-    original: Finding | None
-    adjusted: Sequence[float | None] = (None, None, None)
-
-    def check(self) -> Check:
-        verdict, reason = self.ours.decide(self.adjusted)
-        return Check(
-            group=self.selection.group,
-            verdict=verdict,
-            found=self.ours.found,
-            reason=reason,
-            original=self.original.alone if self.original else None,
-            p=self.ours.p[0] if self.ours.p else None,
-            adjusted_p=self.adjusted[0],
-            rows=self.selection.rows,
-        )
 
 
 def evaluate(brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()) -> list[GateResult]:
@@ -53,9 +29,7 @@ def results_of(grid: Grid, panel: Panel) -> list[GateResult]:
     named = [(name, claim, True) for name, claim in brief.gates.items()]
     named += [(name, claim, False) for name, claim in brief.hypotheses.items()]
     leaves = [leaf for _, claim, _ in named for leaf in claim.leaves()]
-    trials = [_trials(Sampler(grid, leaf), panel, leaf) for leaf in leaves]
-    _adjust(leaves, trials)
-    checks = iter([tuple(trial.check() for trial in group) for group in trials])
+    checks = iter(_checks(grid, panel, leaves))
     return [_result(grid, name, claim, decides, checks) for name, claim, decides in named]
 
 
@@ -71,15 +45,33 @@ def claimed(grid: Grid, claim: Claim) -> list[Selection]:
     ]
 
 
-def _trials(sampler: Sampler, panel: Panel, claim: Claim) -> list[_Trial]:
-    return [
-        _Trial(
-            selection,
-            _find(sampler, panel, selection, claim),
-            _find(sampler, panel, selection, claim.original) if claim.original else None,
+def _checks(grid: Grid, panel: Panel, leaves: Sequence[Claim]) -> Iterator[tuple[Check, ...]]:
+    """For each claim, a check of each of its groups."""
+    groups = [claimed(grid, leaf) for leaf in leaves]
+    tried = [_trials(grid.under(scoring), panel, leaves, groups) for scoring in grid.scorings()]
+    for leaf, selections, *by_scoring in zip(leaves, groups, *tried, strict=True):
+        sampler = Sampler(grid, leaf)
+        yield tuple(
+            check_of(
+                selection,
+                trials,
+                _find(sampler, panel, selection, leaf.original) if leaf.original else None,
+                sampler.unchecked(selection),
+                grid.brief.alpha,
+            )
+            for selection, *trials in zip(selections, *by_scoring, strict=True)
         )
-        for selection in claimed(sampler.grid, claim)
+
+
+def _trials(
+    grid: Grid, panel: Panel, leaves: Sequence[Claim], groups: Sequence[Sequence[Selection]]
+) -> list[list[Trial]]:
+    trials = [
+        [Trial(grid.scoring, _find(Sampler(grid, leaf), panel, selection, leaf)) for selection in selections]
+        for leaf, selections in zip(leaves, groups, strict=True)
     ]
+    adjust(leaves, trials)
+    return trials
 
 
 def _find(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
@@ -98,27 +90,29 @@ def _find(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> F
         return difference_bound(grid, *sampler.sides(selection), rule)
     if rule.claim in ("difference", "ratio"):
         return value_bound(grid, sampler.sides(selection), measure, rule)
-    return _paired(sampler, sampler.pairs(selection).pairs, rule)
+    return _paired(sampler, sampler.pairs(selection), rule)
 
 
-def _paired(sampler: Sampler, pairs: Sequence[Pair], rule: Rule) -> Finding:
-    test = paired_test if rule.claim in PAIRED_CLAIMS else original_test
-    return test(sampler.grid, pairs, sampler.measure, rule)
+def _paired(sampler: Sampler, pairing: Pairing, rule: Rule) -> Finding:
+    if rule.claim in PAIRED_CLAIMS:
+        return paired_test(sampler.grid, pairing.pairs, sampler.measure, rule, pairing.flips)
+    return original_test(sampler.grid, pairing.pairs, sampler.measure, rule)
 
 
 def _judged(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
     if not panel.judges[0].calibrated:
         return undecided("the primary judge has not passed calibration")
-    primary, *others = (
-        _paired(sampler, panel.pairs(sampler, selection, judge.role).pairs, rule)
-        for judge in (panel.judges[0], *panel.dissenters)
-    )
-    readable = panel.pairs(sampler, selection, panel.judges[0].role, unreadable="missing").pairs
+    pairings = [panel.pairs(sampler, selection, judge.role) for judge in (panel.judges[0], *panel.dissenters)]
+    primary, *others = (_paired(sampler, pairing, rule) for pairing in pairings)
+    readable = panel.pairs(sampler, selection, panel.judges[0].role, unreadable="missing")
     # The original's rule takes an unreadable verdict for a tie.
     strict = _paired(sampler, readable, rule) if rule.claim in PAIRED_CLAIMS else primary
+    flipping = panel.too_many_flips(pairings[0]) if rule.claim in MARGIN_CLAIMS else ""
 
     def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
         verdict, reason = primary.decide(adjusted)
+        if flipping and verdict != "fail":
+            return "inconclusive", flipping
         if verdict == "inconclusive":
             return verdict, reason
         if strict.alone != primary.alone:
@@ -127,7 +121,9 @@ def _judged(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) ->
             return "inconclusive", "the judges seldom agree, and give this claim different verdicts"
         return verdict, reason
 
-    return Finding(primary.found, decide, primary.p)
+    tests = [finding.p_at for finding in (primary, strict, *others) if finding.p_at]
+    p_at = (lambda floor: max(test(floor) for test in tests)) if tests else None
+    return Finding(primary.found, decide, primary.p, p_at)
 
 
 def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
@@ -150,18 +146,6 @@ def _absent(grid: Grid, selection: Selection) -> list[str]:
     columns = (column for strand in selection.strands for column in (strand.column, strand.other) if column)
     absent = (column for column in columns if not grid.rows_of(column))
     return list(dict.fromkeys(c.condition.label if c.model in grid.models else c.model for c in absent))
-
-
-def _adjust(leaves: Sequence[Claim], trials: Sequence[Sequence[_Trial]]) -> None:
-    families: dict[str, list[_Trial]] = defaultdict(list)
-    for claim, group in zip(leaves, trials, strict=True):
-        if claim.family and claim.claim in (*PAIRED_CLAIMS, "rate"):
-            families[claim.family].extend(group)
-    for members in families.values():
-        # A test with no data stays in its family: not running one must not make the others easier.
-        scenarios = zip(*(trial.ours.p or (1.0, 1.0, 1.0) for trial in members), strict=True)
-        for trial, *adjusted in zip(members, *map(holm, scenarios), strict=True):
-            trial.adjusted = adjusted if trial.ours.p else trial.adjusted
 
 
 def _result(
@@ -198,6 +182,18 @@ def _result(
         decides=decides,
         checks=checks,
         parts=parts,
+        lost_at=lost_at(members, needs_all=not claim.any) if verdict == "pass" else None,
+        unchecked=verdict == "inconclusive" and any(member.unchecked for member in members),
+    )
+
+
+def lost_at(members: Sequence[GateResult | Check], *, needs_all: bool = True) -> float | None:
+    """The correlation at which a pass that rests on these is lost. None if none of them assumes any."""
+    each = [member.lost_at for member in members if member.verdict == "pass"]
+    if all(correlation is None for correlation in each):
+        return None
+    return (min if needs_all else max)(
+        math.inf if correlation is None else correlation for correlation in each
     )
 
 
@@ -220,7 +216,7 @@ def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict, *,
     alike = [member for member in members if member.verdict == verdict]
     if not alike:
         return "the run has none of the models that it is about"
-    member = max(alike, key=_passes)
+    member = max(alike, key=lambda member: (member.unchecked, _passes(member)))
     if isinstance(member, GateResult) or (member.reason and alone):
         return member.reason
     model = f" on {member.group.model}" if member.group.model and len(grid.models) > 1 else ""

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
 from graftbench.analysis.model import Group, Row
+from graftbench.analysis.scoring import AS_SHOWN, Scoring, alternatives, as_reported
 from graftbench.core.slices import Slice, matches
 from graftbench.study.briefs.claims import Measure
 from graftbench.study.briefs.metrics import RUNNING_TAGS, UNGRADED
@@ -48,13 +50,42 @@ class Selection:
 
 
 class Grid:
-    def __init__(self, brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = ()) -> None:
-        self.brief, self.rows, self.judgements = brief, rows, judgements
+    def __init__(
+        self, brief: Brief, rows: Sequence[Row], judgements: Sequence[Row] = (), scoring: Scoring = AS_SHOWN
+    ) -> None:
+        self.brief, self.judgements, self.scoring = brief, judgements, scoring
+        self.rows = rows if scoring.edition_1 else as_reported(rows)
         self.conditions = brief.conditions()
         self.models = tuple(dict.fromkeys(row["model"] for row in rows))
         self._columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for index, row in enumerate(rows):
             self._columns[row["section"], row["arm"], row["variant"], row["model"]].append(index)
+        self._cells_with = {
+            fact: {cell_of(row) for row in rows if row.get(fact)} for fact in ("rerolled", "unchecked")
+        }
+
+    def scorings(self) -> list[Scoring]:
+        """Its own, then the others under which a verdict must hold."""
+        blocked = any(row["outcome"] == "blocked" for row in self.rows)
+        rerolled = bool(self._cells_with["rerolled"]) or any("rerolled" in row for row in self.judgements)
+        return [
+            self.scoring,
+            *([] if self.scoring.edition_1 else alternatives(blocked=blocked, rerolled=rerolled)),
+        ]
+
+    def under(self, scoring: Scoring) -> "Grid":
+        other = copy(self)
+        other.scoring = scoring
+        return other
+
+    @property
+    def has_unchecked(self) -> bool:
+        return bool(self._cells_with["unchecked"]) and not self.scoring.edition_1
+
+    def has(self, fact: str, row: Row, *, whole_task: bool = False) -> bool:
+        """Whether a step is `rerolled` or `unchecked`; with `whole_task`, whether any of its task's is."""
+        cells = self._cells_with[fact]
+        return bool(cells) and (cell_of(row) in cells if whole_task else bool(row.get(fact)))
 
     def rows_of(self, column: Column) -> Sequence[int]:
         condition = column.condition
@@ -111,7 +142,7 @@ class Grid:
 
     def repeats(self, rows: Iterable[int]) -> float:
         """How many times, on average, the steps of these rows were run."""
-        steps = [_step_of(self.rows[index]) for index in rows]
+        steps = [_across_repeats(self.rows[index]) for index in rows]
         return len(steps) / len(set(steps)) if steps else 1.0
 
     def is_last(self, row: Row) -> bool:
@@ -179,7 +210,15 @@ class GraderMetric(NamedTuple):
     """The sections where it is on other steps than a task's last."""
 
 
-def _step_of(row: Row) -> tuple[object, ...]:
+def cell_of(row: Row) -> tuple[object, ...]:
+    return row["section"], row["task"], row["arm"], row["variant"], row["model"], row["repeat"]
+
+
+def step_of(row: Row) -> tuple[object, ...]:
+    return *cell_of(row), row["step"]
+
+
+def _across_repeats(row: Row) -> tuple[object, ...]:
     return row["section"], row["variant"], row["model"], row["task"], row["step"]
 
 

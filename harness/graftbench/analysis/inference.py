@@ -1,9 +1,12 @@
 """Claims that generalise beyond the tasks that ran: tests of a paired difference or of a rate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import (
+    Shape,
     counts_of,
     difference_of,
     how_many,
@@ -15,6 +18,7 @@ from graftbench.analysis.estimates import (
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Pair, Unit
+from graftbench.core.phrasing import counted
 from graftbench.core.stats import verdicts
 from graftbench.core.stats.clusters import inflation
 from graftbench.core.stats.paired import Comparison, Counts, Fill, compare_totals
@@ -22,13 +26,16 @@ from graftbench.core.stats.power import flawless_reach, least_flawless
 from graftbench.core.stats.rates import Rate
 from graftbench.core.stats.signs import least_clusters_to_differ
 from graftbench.core.stats.verdicts import Verdict
-from graftbench.study.briefs.claims import JUDGED, Measure, Rule, proportion
+from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, Measure, Rule, proportion
+
+_Estimate = TypeVar("_Estimate", Comparison, Rate)
 
 _FILLS: tuple[Fill, Fill] = ("against", "for")
 _HOLM = "it would pass alone, but not after Holm's adjustment for its family"
 
 
-def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
+def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule, flips: int = 0) -> Finding:
+    """`flips` are the ties in which a judge's verdict changed with the order of the texts."""
     shown = difference_of(grid, pairs, measure)
     if not shown.n:
         return undecided(no_pairs(pairs, measure))
@@ -60,7 +67,12 @@ def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule)
         )
         return verdict, too_few or f"the interval reaches both sides of the {rule.margin:g}-point margin"
 
-    return Finding(_figures(shown, measure), decide, (_p(rule, found), _p(rule, low), _p(rule, high)))
+    def p(comparison: Comparison) -> float:
+        return _p(rule, comparison)
+
+    shape = shape_of(grid, [pair.first for pair in scored(pairs, "for")], measure)
+    p_at = _p_at(p, (low, high), shape) if rule.claim in MARGIN_CLAIMS else None
+    return Finding(_figures(shown, measure, flips), decide, (p(found), p(low), p(high)), p_at)
 
 
 def original_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
@@ -93,7 +105,7 @@ def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -
 
     def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
         ends = judge(low, adjusted[1]), judge(high, adjusted[2])
-        verdict = verdicts.despite_missing(*ends)
+        verdict = verdicts.unanimous(*ends)
         if verdict != "inconclusive":
             return verdict, ""
         if ends != (verdict, verdict):
@@ -110,7 +122,20 @@ def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -
         f"{found.successes}/{found.n} = {descriptions.percent(found.rate)}% "
         f"({descriptions.rate_interval(found)})"
     )
-    return Finding(figures, decide, (p(found), p(low), p(high)))
+    shape = shape_of(grid, [unit for unit in units if unit.state != "blocked"], measure)
+    return Finding(figures, decide, (p(found), p(low), p(high)), _p_at(p, (low, high), shape))
+
+
+def _p_at(
+    p: Callable[[_Estimate], float], filled: Sequence[_Estimate], shape: Shape
+) -> Callable[[float], float] | None:
+    """None where each task gives one observation, so that no correlation is assumed."""
+
+    def at(floor: float) -> float:
+        effect = shape.effect_at(floor)
+        return max(p(replace(each, design_effect=max(each.design_effect, effect))) for each in filled)
+
+    return at if shape.size > 1 else None
 
 
 def _judge(rule: Rule, found: Comparison, adjusted_p: float | None) -> Verdict:
@@ -147,14 +172,13 @@ def _despite_missing(
 ) -> Verdict:
     if two_sided and against == "fail" and verdicts.leaves_room(low, high):
         return "inconclusive"
-    return verdicts.despite_missing(against, favoured)
+    return verdicts.unanimous(against, favoured)
 
 
-def _figures(found: Comparison, measure: Measure) -> str:
+def _figures(found: Comparison, measure: Measure, flips: int) -> str:
     b, c, n = found.first_only, found.second_only, found.n
-    counts = (
-        f"{b} won, {c} lost, {n - b - c} tied" if measure.metric == JUDGED else f"{b} won and {c} lost of {n}"
-    )
+    judged = f"{b} won, {c} lost, {n - b - c - flips} tied" + (f", {flips} flipped" if flips else "")
+    counts = judged if measure.metric == JUDGED else f"{b} won and {c} lost of {n}"
     return (
         f"{counts}, {descriptions.points(found.difference)} points ({descriptions.interval(found)}), "
         f"{descriptions.p_is(found.p)}"
@@ -170,14 +194,14 @@ def no_pairs(pairs: Sequence[Pair], measure: Measure) -> str:
 
 
 def _hangs_on(missing: int, noun: str) -> str:
-    return f"{descriptions.counted(missing, f'unfinished {noun}')} could change the verdict; resume the run"
+    return f"{counted(missing, f'unfinished {noun}')} could change the verdict; resume the run"
 
 
 def _no_gap_shown(found: Comparison) -> str:
     if found.can_reach_alpha:
         return "the gap is neither shown nor ruled out"
     least = least_clusters_to_differ(found.alpha)
-    tasks = descriptions.counted(found.informative_clusters, "task")
+    tasks = counted(found.informative_clusters, "task")
     return f"the sides differ on {tasks}, and p cannot reach {found.alpha:g} with fewer than {least}"
 
 
@@ -191,7 +215,7 @@ def _too_few(
     if reach < room:
         return ""
     needed = max(least_flawless(room, shape.size, measure.icc_floor, alpha), shape.tasks + 1)
-    tasks = descriptions.counted(shape.tasks, task_noun(grid, (unit.rows[-1] for unit in units)))
+    tasks = counted(shape.tasks, task_noun(grid, (unit.rows[-1] for unit in units)))
     holm = " before Holm's adjustment" if in_family else ""
     sign = "±" if flawless == "tie" else ""
     return (

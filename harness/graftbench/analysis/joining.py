@@ -5,10 +5,11 @@ from itertools import groupby
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.build import Evidence
+from graftbench.analysis.grid import cell_of, step_of
 from graftbench.analysis.model import Amendment, Row
-from graftbench.analysis.units import cell_of, step_of
 from graftbench.core.errors import InputError
 from graftbench.grading import Grades, load_grades
+from graftbench.grading.other_runs import other_runs
 from graftbench.records.manifest import Scope
 from graftbench.records.store import Run, standing_of
 from graftbench.study.briefs.fingerprint import changed_keys, in_words
@@ -49,6 +50,9 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
             for a in (lock.amendments if lock else ())
         ),
         warnings=tuple(dict.fromkeys(warnings)),
+        served=tuple(served for grades in graded for served in grades.served),
+        other_runs=tuple(other_runs(*runs).warnings()),
+        edition=lock.edition if lock else None,
     )
 
 

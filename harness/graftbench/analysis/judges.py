@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable
 
-from graftbench.analysis.grid import Grid, Selection
+from graftbench.analysis.estimates import scored
+from graftbench.analysis.grid import Grid, Selection, step_of
 from graftbench.analysis.model import Calibration, Judge, Pair, Row, State, Unit
-from graftbench.analysis.units import Pairing, Sampler, step_of
+from graftbench.analysis.units import Pairing, Sampler
 from graftbench.core.stats.agreement import agreement
 
 LEAST_AGREEMENT = 0.7
@@ -35,17 +36,31 @@ class Panel:
     ) -> Pairing:
         """An unreadable verdict that counts as done is a tie."""
         states = _STATES | {"unreadable": unreadable}
-        pairs, unpaired = [], 0
+        pairs, unpaired, flips = [], 0, 0
         for first, second in sampler.matched(selection):
             row = self._grid.rows[first[0]]
-            verdict = self._verdicts[role].get(step_of(row), {}).get("verdict")
+            judgement = self._verdicts[role].get(step_of(row), {})
+            verdict = judgement.get("verdict")
             if not second or verdict is None:
                 unpaired += 1
                 continue
-            state = states.get(verdict, "done")
+            rerolled = sampler.grid.scoring.rerolled_as_missing and judgement.get("rerolled")
+            in_doubt = rerolled or any(sampler.in_doubt(self._grid.rows[i]) for i in (*first, *second))
+            state: State = "missing" if in_doubt else states.get(verdict, "done")
+            flips += state == "done" and judgement.get("flipped", False)
             won, lost = (verdict == "win", verdict == "loss") if state == "done" else (None, None)
             pairs.append(Pair(Unit(row["task"], state, won, first), Unit(row["task"], state, lost, second)))
-        return Pairing(pairs, unpaired)
+        return Pairing(pairs, unpaired, flips)
+
+    def too_many_flips(self, pairing: Pairing) -> str:
+        """Why these pairs cannot show a tie, if the judge did not tell their texts apart."""
+        judging, n = self._grid.brief.judging, len(scored(pairing.pairs))
+        if not (judging and n) or pairing.flips / n <= judging.max_flips or self._grid.scoring.edition_1:
+            return ""
+        return (
+            f"the judge's verdict flipped with the order of the texts on {pairing.flips:,} of {n:,} pairs, "
+            f"and with more than {100 * judging.max_flips:g}% no tie is shown"
+        )
 
     def _judge(self, role: str, bars: dict[str, int]) -> Judge:
         rows = [row for row in self._grid.judgements if row["judge"] == role]
@@ -60,6 +75,7 @@ class Panel:
             calibration=calibration,
             calibrated=all(part.correct >= part.bar for part in calibration),
             unreadable=sum(row["verdict"] == "unreadable" for row in self._verdicts[role].values()),
+            flips=sum(row.get("flipped", False) for row in self._verdicts[role].values()),
             forfeits=sum(bool(row["forfeit"]) for row in self._verdicts[role].values()),
             agreement=None if is_primary else agreement(labels, alpha=self._grid.brief.alpha),
             tokens=_total(row["tokens"] for row in rows if row["calls"]),

@@ -116,6 +116,8 @@ class Contrast:
     margin: float | None = None
     """A proportion, if a claim sets one on this difference."""
     published: tuple[Published, ...] = ()
+    flips: int = 0
+    """Pairs whose verdict changed with the order of the texts. Like ties, they stay in n."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +135,10 @@ class Check:
     p: float | None = None
     adjusted_p: float | None = None
     rows: Sequence[int] = ()
+    lost_at: float | None = None
+    """Of a pass that assumes a correlation within tasks: the least at which it is lost, or infinity."""
+    unchecked: bool = False
+    """Inconclusive in a rehearsal, for wording that the reader cannot parse."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,12 +159,41 @@ class GateResult:
     """False for a hypothesis."""
     checks: tuple[Check, ...] = ()
     parts: tuple[GateResult, ...] = ()
+    lost_at: float | None = None
+    unchecked: bool = False
+    """Both as for a check."""
 
     def leaves(self) -> Iterator[GateResult]:
         if not self.parts:
             yield self
         for part in self.parts:
             yield from part.leaves()
+
+
+@dataclass(frozen=True, slots=True)
+class Calls:
+    """What happened to an arm's calls, beside their grades."""
+
+    steps: int
+    replies: int
+    given_up: Mapping[str, int]
+    """Attempts that got no whole reply, by why; the commonest first."""
+    bought_twice: int
+    """Calls bought again after a reply was given up, or in an overlapping journal."""
+    rerolled: int
+    """Steps graded on a reply that was bought in place of one given up."""
+    reasoning_tokens: int | None
+    """As far as the server counted them; None if it never did."""
+    settings: Mapping[str, Sequence[Mapping[str, Json]]]
+    """By role, each different set that was sent."""
+    models: Mapping[str, Mapping[str, int]]
+    """By role, how many replies named each model."""
+    leniencies: Mapping[str, int]
+    """How many replies needed each."""
+    solved_leniently: int
+    """Solved steps with a reply that needed any."""
+    text_tool_calls: int
+    unknown_endings: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +211,7 @@ class ArmSummary:
     total: Mapping[str, float | None]
     """Of tokens, input_tokens, output_tokens, cost and seconds. None is unknown."""
     per_solved_task: Mapping[str, float | None]
+    calls: Calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,6 +230,7 @@ class Judge:
     calibration: tuple[Calibration, ...]
     calibrated: bool
     unreadable: int
+    flips: int
     forfeits: int
     agreement: Agreement | None
     """With the primary judge, over the pairs that both were asked."""
@@ -245,3 +282,11 @@ class Analysis:
     run_of: Sequence[int]
     """For each row, the index of its run."""
     judgements: Sequence[Row]
+
+    @property
+    def missing(self) -> str:
+        """What to call the steps that have no grade."""
+        outcomes = {outcome for arm in self.arms for outcome in arm.outcomes}
+        if "unchecked" not in outcomes:
+            return "unfinished"
+        return "unfinished or unchecked" if outcomes & {"unfinished", "diverged"} else "unchecked"

@@ -2,23 +2,27 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from graftbench.analysis.calls import calls_of
 from graftbench.analysis.estimates import rate_of
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import ArmSummary
 from graftbench.analysis.units import Sampler
+from graftbench.grading.facts import Served
 from graftbench.study.briefs.claims import Measure
 from graftbench.study.briefs.metrics import OUTCOMES
 
 _SPENT = ("tokens", "input_tokens", "output_tokens", "cost", "seconds")
 
 
-def summaries_of(grid: Grid) -> tuple[ArmSummary, ...]:
-    return tuple(_summary(grid, selection) for selection in grid.selections(Measure()) if selection.rows)
+def summaries_of(grid: Grid, served: Sequence[Served]) -> tuple[ArmSummary, ...]:
+    return tuple(
+        _summary(grid, selection, served) for selection in grid.selections(Measure()) if selection.rows
+    )
 
 
-def _summary(grid: Grid, selection: Selection) -> ArmSummary:
+def _summary(grid: Grid, selection: Selection, served: Sequence[Served]) -> ArmSummary:
     rows = selection.rows
     outcomes: dict[str, list[int]] = defaultdict(list, {outcome: [] for outcome in OUTCOMES})
     for index in rows:
@@ -36,6 +40,7 @@ def _summary(grid: Grid, selection: Selection) -> ArmSummary:
         per_solved_task={
             key: spent / solved if solved and spent is not None else None for key, spent in finished.items()
         },
+        calls=calls_of(selection.group, [grid.rows[index] for index in rows], served),
     )
 
 

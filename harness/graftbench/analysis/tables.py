@@ -147,7 +147,7 @@ def _contrast(
     sampler: Sampler, panel: Panel, selection: Selection, judge: str | None, registered: bool
 ) -> Contrast:
     grid, measure = sampler.grid, sampler.measure
-    pairs, unpaired = panel.pairs(sampler, selection, judge) if judge else sampler.pairs(selection)
+    pairs, unpaired, flips = panel.pairs(sampler, selection, judge) if judge else sampler.pairs(selection)
     blocked = len(pairs) - len(scored(pairs, "for"))
     zeroed = [Pair(*map(unblocked, pair)) for pair in pairs] if blocked and not judge else None
     return Contrast(
@@ -165,6 +165,7 @@ def _contrast(
         unpaired=unpaired,
         pairs=pairs,
         judge=judge,
+        flips=flips,
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from graftbench.analysis.grid import Grid, Selection, Strand
+from graftbench.analysis.grid import Grid, Selection, Strand, cell_of
 from graftbench.analysis.model import Pair, Row, State, Unit
 from graftbench.core.errors import suggest
 from graftbench.core.slices import label
@@ -12,21 +12,25 @@ from graftbench.study.briefs.claims import JUDGED, Measure
 from graftbench.study.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
 from graftbench.study.briefs.sides import other_side
 
-JournalReader: TypeAlias = tuple[State, bool | float | None] | None
+Reading: TypeAlias = tuple[State, bool | float | None] | None
 """None where the metric does not apply to the step."""
 
 Chunk: TypeAlias = tuple[int, ...]
 """The rows of one unit."""
 
 _VALUES_SHOWN = 10
-_MISSING: JournalReader = ("missing", None)
-_UNSCORED: dict[str, JournalReader] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
+_MISSING: Reading = ("missing", None)
+_SENT = ("input_tokens", "cached_tokens", "editor_input_tokens")
+"""A call that is re-rolled sends the same request again, so these are not in doubt."""
+_UNSCORED: dict[str, Reading] = {"blocked": ("blocked", None), **dict.fromkeys(UNGRADED, _MISSING)}
 
 
 class Pairing(NamedTuple):
     pairs: list[Pair]
     unpaired: int
     """Units of the first side with no partner."""
+    flips: int = 0
+    """Of a judge's ties, those between two different texts: it picked the same position in both orders."""
 
 
 class Sampler:
@@ -103,6 +107,20 @@ class Sampler:
             else:
                 yield from self._in_order(strand, selection)
 
+    def in_doubt(self, row: Row) -> bool:
+        """Whether this scoring takes the step for missing, although it was finished."""
+        if self.grid.scoring.rerolled_as_missing and self._name not in _SENT and self._has("rerolled", row):
+            return True
+        return self.grid.has_unchecked and self._has("unchecked", row)
+
+    def unchecked(self, selection: Selection) -> int:
+        """How many steps of either side have no value because the reader could not parse some wording."""
+        if not self.grid.has_unchecked:
+            return 0
+        others = (row for strand in selection.strands for row in self._other_rows(strand, selection))
+        partners = (row for _, second in self.matched(selection) for row in second)
+        return sum(self._has("unchecked", self.grid.rows[i]) for i in {*selection.rows, *others, *partners})
+
     def _same_steps(self, strand: Strand) -> bool:
         """Whether a step's number means the same on both sides. Skipping steps renumbers the rest."""
         own, other = strand.column, strand.other or strand.column
@@ -160,9 +178,22 @@ class Sampler:
         holds = any if self.measure.at == "any-step" else all
         return Unit(task, "done", sum(values) if self.kind == "number" else holds(values), chunk)
 
-    def _read(self, row: Row) -> JournalReader:
-        if not self._built_in:
-            return self._read_graded(row)
+    def _has(self, fact: str, row: Row) -> bool:
+        whole_task = self._graded is not None and row["section"] not in self._graded.stepwise
+        return self.grid.has(fact, row, whole_task=whole_task)
+
+    def _read(self, row: Row) -> Reading:
+        reading = self._read_built_in(row) if self._built_in else self._read_graded(row)
+        if reading is None:
+            return None
+        if self.in_doubt(row):
+            return _MISSING
+        # To score a blocked step as costing nothing would only flatter its arm.
+        if self.grid.scoring.blocked_as_failed and reading[0] == "blocked" and self._name not in NUMBERS:
+            return "done", False
+        return reading
+
+    def _read_built_in(self, row: Row) -> Reading:
         name, outcome = self._name, row["outcome"]
         if name == "outcome" and outcome == self._wanted:
             return "done", True
@@ -177,7 +208,7 @@ class Sampler:
             return "done", value == "valid"
         return "done", label(value) == self._wanted if self._equals else value
 
-    def _read_graded(self, row: Row) -> JournalReader:
+    def _read_graded(self, row: Row) -> Reading:
         metric, section = self._graded, row["section"]
         if metric is None:
             return None
@@ -189,14 +220,6 @@ class Sampler:
         if value is not None:
             return "done", label(value) == self._wanted if self._equals else value
         return _UNSCORED.get(row["outcome"], ("done", False) if self._equals else None)
-
-
-def cell_of(row: Row) -> tuple[object, ...]:
-    return row["section"], row["task"], row["arm"], row["variant"], row["model"], row["repeat"]
-
-
-def step_of(row: Row) -> tuple[object, ...]:
-    return *cell_of(row), row["step"]
 
 
 def _place(row: Row) -> tuple[object, ...]:

@@ -16,7 +16,8 @@ from graftbench.trees.node import Node
 JUDGE_PROMPTS = ("judge/system.md", "judge/request.md")
 
 Verdict: TypeAlias = Literal["win", "loss", "tie", "unreadable"]
-"""Of the first text. An unreadable verdict scores as a tie, and is never right in calibration."""
+"""Of the first text. A judge must choose, so a tie is the same position picked in both orders; of two texts
+that differ, that is a flip. An unreadable verdict scores as a tie, and is never right in calibration."""
 
 _WINNER = re.compile(r'"winner"\s*:\s*"?([12])(?![0-9.])')
 

@@ -1,13 +1,14 @@
 """One pass over the journals, grading each cell as it ends."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from graftbench.core.chat import Request
 from graftbench.episode.tasks import Outcome
 from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.grading.departures import deviations
+from graftbench.grading.facts import FactCollector, Served
 from graftbench.grading.judged import calibration_questions, judgement_rows, judges_of, pair_questions
 from graftbench.grading.steps import Row, step_rows
 from graftbench.records.journal.chain import Damaged, journal_paths
@@ -34,6 +35,7 @@ class Grades:
     """The size of each journal when it was graded."""
     reading: int = 1
     """The edition by whose rule the replies were read."""
+    served: list[Served] = field(default_factory=list)
 
 
 def load_graders(run: Run, names: Mapping[str, str] | None = None) -> dict[str, Grader]:
@@ -53,7 +55,7 @@ def journal_sizes(run: Path) -> dict[str, int]:
 def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = None) -> Grades:
     """With `replay`, outcomes are rebuilt from the raw replies by that edition's reading rule."""
     sizes = journal_sizes(run.path)  # Before reading: another shard may still be writing.
-    reading, observed = run.read(), _Observed(run)
+    reading, observed, facts = run.read(), _Observed(run), FactCollector()
     graded: dict[Cell, list[Row]] = {cell: [] for cell in run.cells}
     judges = judges_of(run)
     judged: dict[Cell, CellHistory] = {}
@@ -61,6 +63,7 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = N
     for history in reading:
         cell = history.cell
         observed.see(history)
+        facts.see(history)
         if cell.judge:
             judged[cell] = history
         elif cell in graded:
@@ -79,6 +82,8 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = N
     questions = [question for judge in judges for question in calibration_questions(run, judge)]
     questions += pair_questions(run, run.cells, texts, graders)
     judgements = judgement_rows(run, questions, judged, replay=replay)
+    facts.see_overlap(reading.aside)
+    facts.add_to(rows, judgements)
     used = {section: GraderUsed.of(grader) for section, grader in graders.items()}
     return Grades(
         rows,
@@ -90,7 +95,18 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = N
         bool(replay),
         sizes,
         replay or run.manifest.reading,
+        facts.served,
     )
+
+
+def with_facts(run: Run, grades: Grades) -> Grades:
+    """Grades that edition 1 saved, with what it left in the journals. No grader is needed."""
+    reading, facts = run.read(), FactCollector()
+    for history in reading:
+        facts.see(history)
+    facts.see_overlap(reading.aside)
+    facts.add_to(grades.rows, grades.judgements)
+    return replace(grades, served=facts.served)
 
 
 def _recorded(run: Run, history: CellHistory) -> tuple[Sequence[Outcome], str]:

@@ -13,7 +13,8 @@ from graftbench.core.canonical import Json
 from graftbench.core.editions import EditionNumber
 from graftbench.core.errors import InputError
 from graftbench.core.schema import Strict
-from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders
+from graftbench.grading.compute import Grades, grade_run, journal_sizes, load_graders, with_facts
+from graftbench.grading.facts import Served
 from graftbench.grading.steps import Row
 from graftbench.records.journal.chain import Damaged, encode
 from graftbench.records.journal.files import refuse_newer
@@ -40,6 +41,8 @@ class Grading(Strict):
     journals: dict[str, int]
     files: dict[str, str]
     """The SHA-256 of run.json and of the files of rows, so that a change to any is noticed."""
+    served: list[Served] | None = None
+    """None if edition 1 saved the grades, whose rows then lack the facts of `FactCollector` too."""
 
     @property
     def replay(self) -> int | None:
@@ -57,7 +60,8 @@ def load_grades(run: Run) -> Grades:
     if grading and grading.journals == journal_sizes(run.path) and is_unedited(run, grading):
         run.journals()
         how = {name: getattr(grading, name) for name in Grading.model_fields.keys() - {"format", "files"}}
-        return Grades(read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS), **how)
+        saved = Grades(read_rows(run.path / GRADES), read_rows(run.path / JUDGEMENTS), **how)
+        return with_facts(run, saved) if grading.served is None else saved
     graders = load_graders(run, grading.grader_names if grading else None)
     grades = grade_run(run, graders, replay=grading.replay if grading else None)
     with suppress(InputError):  # A folder that cannot be written can still be analysed.

@@ -15,6 +15,9 @@ Row: TypeAlias = dict[str, Json]
 
 STEP_KEY = ("section", "task", "step", "arm", "variant", "model", "repeat")
 
+_READING = ("leniencies", "text_tool_calls")
+"""The facts of an outcome, about how its replies were read, that its row repeats."""
+
 
 def grade_step(grader: Grader, step: Step, outcome: Outcome) -> Grade | None:
     """None for a blocked step. Whatever a grader says, only a valid outcome passes."""
@@ -59,6 +62,7 @@ def step_rows(
                 "tool_calls": outcome and outcome.tool_calls,
                 "tool_errors": outcome and outcome.tool_errors,
                 **usage(paid[number]),
+                **{key: fact for key in _READING if outcome and (fact := outcome.facts.get(key))},
             }
         )
     if grader.review and len(outcomes) == len(task.steps):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from graftbench.analysis import descriptions
 from graftbench.analysis.checkup import Checkup, Gate, Part
 from graftbench.core.canonical import Json
-from graftbench.core.phrasing import WIDTH, wrapped
+from graftbench.core.phrasing import WIDTH, money, wrapped
 from graftbench.report.blocks import Sheet
 from graftbench.report.markdown import escape, markdown_lines
 from graftbench.report.terminal import terminal_lines
@@ -100,9 +100,7 @@ def _part(part: Part) -> dict[str, Json]:
 
 
 def _opening(checkup: Checkup) -> str:
-    return (
-        f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {descriptions.money(checkup.cost)}."
-    )
+    return f"Suite {checkup.suite} on {checkup.model}, {checkup.when}. Cost: {money(checkup.cost)}."
 
 
 def _gate_lines(head: str, parts: Sequence[Part]) -> list[str]:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from graftbench.analysis import descriptions
 from graftbench.analysis.compare import Answer, Gap
 from graftbench.core.canonical import Json
 from graftbench.core.phrasing import wrapped
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.signs import least_clusters_to_differ
+from graftbench.report.data import finite
 
 _GAPS_SHOWN = 5
 
@@ -29,6 +31,8 @@ def as_data(answer: Answer) -> dict[str, Json]:
         "worst_case": found.worst_case and found.worst_case._asdict(),
         "margin": answer.question.margin,
         "verdicts": answer.verdicts,
+        "lost_at_correlation": {claim: finite(lost) for claim, lost in answer.lost_at.items()},
+        "rerolled": [gap._asdict() for gap in answer.rerolled],
         "missing": [gap._asdict() for gap in answer.missing],
         "missing_against_first": answer.filled and _estimates(answer.filled[0]),
         "missing_for_first": answer.filled and _estimates(answer.filled[1]),
@@ -91,8 +95,14 @@ def _claims(answer: Answer) -> Iterator[str]:
     }
     for claim, verdict in answer.verdicts.items():
         yield f"  {verdict:12}  {claims[claim]}"
+        if claim in answer.lost_at:
+            yield f"  {'':12}  {descriptions.lost_at(answer.lost_at[claim], 'clusters')}"
     found = answer.comparison
-    if found.p <= found.alpha and found.second_only > found.first_only and not answer.missing:
+    if (
+        found.p <= found.alpha
+        and found.second_only > found.first_only
+        and not (answer.missing or answer.blocked or answer.rerolled)
+    ):
         yield ""
         yield f"The difference is in favour of {second}."
     if found.n and found.p > found.alpha and answer.verdicts.get("non_inferiority") != "pass":
@@ -117,6 +127,10 @@ def _gaps(answer: Answer) -> Iterator[str]:
     if answer.blocked_as_failed:
         yield f"Blocked steps, left out: {_per_arm(answer.blocked)}"
         yield f"  scored as failures: {_points(answer.blocked_as_failed)}, {_p(answer.blocked_as_failed.p)}"
+        yield "A verdict above stands only if it holds both ways."
+    if answer.rerolled:
+        yield f"Re-rolled steps, where a reply was given up and another bought: {_per_arm(answer.rerolled)}"
+        yield "A verdict above stands only if it holds however those went."
 
 
 def _per_arm(gaps: Sequence[Gap]) -> str:

@@ -1,5 +1,6 @@
 """An analysis for programs: one JSON document, and its figures as one CSV table."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
@@ -18,6 +19,7 @@ from graftbench.analysis.model import (
 from graftbench.core.canonical import Json
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
+from graftbench.report.calls import figures_of
 from graftbench.study.files.csv import write_csv
 
 FORMAT = 1
@@ -25,7 +27,7 @@ FORMAT = 1
 COLUMNS = (
     *("study", "standing", "kind", "title", "registered", "section", "arm", "variant", "ablation", "model"),
     *("by", "against", "judge", "n", "count", "first_only", "second_only", "estimate", "low", "high", "p"),
-    *("blocked", "missing", "published", "verdict", "original", "note"),
+    *("blocked", "missing", "published", "verdict", "original", "note", "lost_at_correlation"),
 )
 
 
@@ -51,13 +53,22 @@ def as_json(analysis: Analysis) -> dict[str, Json]:
 
 
 def as_csv(analysis: Analysis) -> str:
-    whole = {
+    whole: dict[str, Json] = {
         "kind": "study",
         "title": analysis.question,
         "verdict": analysis.verdict,
         "note": analysis.notice,
     }
     rows = [whole, *_csv_rows(as_json(analysis))]
+    for arm in analysis.arms:
+        figures = {
+            key: count for key, count in (figures_of(arm.calls) | {**arm.calls.leniencies}).items() if count
+        }
+        rows += (
+            {"kind": "calls", "title": k, **_flat(_group(arm.group)), "count": n} for k, n in figures.items()
+        )
+    rows += ({"kind": "deviation", "note": text} for text in analysis.deviations)
+    rows += ({"kind": "warning", "note": text} for text in analysis.warnings)
     return write_csv(({"study": analysis.study, "standing": analysis.standing, **r} for r in rows), COLUMNS)
 
 
@@ -98,7 +109,7 @@ def _csv_rows(data: dict[str, Json]) -> Iterator[dict[str, Json]]:
 
 
 def _gate_rows(kind: str, gate: dict[str, Json]) -> Iterator[dict[str, Json]]:
-    verdicts = {key: gate[key] for key in ("verdict", "original")}
+    verdicts = {key: gate[key] for key in ("verdict", "original", "lost_at_correlation")}
     yield {"kind": kind, "title": gate["name"], **verdicts, "note": gate["reason"]}
     for check in gate["checks"]:
         yield {
@@ -166,19 +177,29 @@ def _contrast(contrast: Contrast) -> dict[str, Json]:
         "with_blocked": _difference(contrast.with_blocked) if contrast.with_blocked else None,
         "missing": list(contrast.missing),
         "unpaired": contrast.unpaired,
+        **({"flips": contrast.flips} if contrast.judge else {}),
         **_published(contrast.published),
     }
 
 
 def _check(check: Check) -> dict[str, Json]:
     keys = ("verdict", "original", "found", "reason", "p", "adjusted_p")
-    return _group(check.group) | {key: getattr(check, key) for key in keys}
+    return _group(check.group) | {key: getattr(check, key) for key in keys} | _footing(check)
 
 
 def _gate(gate: GateResult) -> dict[str, Json]:
     keys = ("name", "says", "rule", "verdict", "reason", "original", "original_rule")
     members = {"checks": [*map(_check, gate.checks)], "parts": [*map(_gate, gate.parts)]}
-    return {key: getattr(gate, key) for key in keys} | members
+    return {key: getattr(gate, key) for key in keys} | _footing(gate) | members
+
+
+def _footing(result: Check | GateResult) -> dict[str, Json]:
+    return {"lost_at_correlation": finite(result.lost_at), "unchecked": result.unchecked}
+
+
+def finite(correlation: float | None) -> float | None:
+    """Null too for a pass that no correlation would lose."""
+    return None if correlation == math.inf else correlation
 
 
 def _judge(judge: Judge) -> dict[str, Json]:
@@ -199,4 +220,5 @@ def _arm(arm: ArmSummary) -> dict[str, Json]:
         "solved_tasks": arm.solved_tasks,
         "total": dict(arm.total),
         "per_solved_task": dict(arm.per_solved_task),
+        "calls": asdict(arm.calls),
     }

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Table
+from graftbench.core.phrasing import counted, money
 from graftbench.gateway.names import same_model
+from graftbench.report import calls
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.verdicts import in_full, in_short
 from graftbench.study.briefs.metrics import OUTCOMES
@@ -38,7 +40,7 @@ class Outline:
             yield Heading("Judges")
             yield from (Text(about_judge(judge), 1) for judge in analysis.judges)
         if analysis.arms:
-            yield from (*self._spending(), *self._outcomes())
+            yield from (*self._spending(), *self._outcomes(), *self._calls())
 
     def verdicts(self) -> Iterator[Block]:
         for title, decides in (("Hypotheses", False), ("Gates", True)):
@@ -85,9 +87,8 @@ class Outline:
         yield Sheet(["arm", *figures, "published"], rows).trimmed()
         yield from published.legend()
         blocked, missing = sum(n.blocked for n in table.lines), sum(n.missing for n in table.lines)
-        if left_out := _left_out(
-            blocked, "blocked", missing, "unfinished" if rates else "unfinished or unknown"
-        ):
+        why = self.analysis.missing + ("" if rates else " or unknown")
+        if left_out := _left_out(blocked, "blocked", missing, why):
             yield Text(f"Left out: {left_out}.", 1)
 
     def _contrasts(self, contrasts: Sequence[Contrast]) -> Iterator[Block]:
@@ -96,12 +97,13 @@ class Outline:
         title = f"Verdicts of {first.judge}" if first.judge else "Paired differences"
         title += f" against {first.against}" if one_control else ""
         yield Heading(_labelled(f"{title} ({first.title})", first.registered))
-        rows, notes = [], []
+        rows, notes, flipped = [], [], any(contrast.flips for contrast in contrasts)
         for contrast in contrasts:
             found, whose = contrast.found, self.whose(contrast.group)
             name = contrast.group.name + ("" if one_control else f" vs {contrast.against}")
             b, c = found.first_only, found.second_only
-            counts = f"{b}/{c}/{found.n - b - c}" if first.judge else f"{b}-{c} of {found.n}"
+            judged = f"{b}/{c}/{found.n - b - c - contrast.flips}" + f"/{contrast.flips}" * flipped
+            counts = judged if first.judge else f"{b}-{c} of {found.n}"
             figures = [
                 descriptions.points(found.difference),
                 descriptions.interval(found),
@@ -110,8 +112,8 @@ class Outline:
             rows.append((whose, [name, counts, *figures, published.cell(contrast)]))
             if remarks := "; ".join(self.remarks(contrast)):
                 notes.append(Text(f"{name}{f' on {whose}' if whose else ''}: {remarks}.", 1))
-        counted = "won/lost/tied" if first.judge else "won-lost"
-        yield Sheet(["arm", counted, "points", self.level, "p", "published"], rows).trimmed()
+        tally = "won/lost/tied" + "/flipped" * flipped if first.judge else "won-lost"
+        yield Sheet(["arm", tally, "points", self.level, "p", "published"], rows).trimmed()
         if not first.judge and contrasts[0] is self.analysis.comparisons[0]:
             yield Text("Won: the pair counts for this arm alone. Lost: for the other alone.", 1)
         yield from (*published.legend(), *notes)
@@ -119,23 +121,23 @@ class Outline:
     def remarks(self, contrast: Contrast) -> Iterator[str]:
         found, zeroed = contrast.found, contrast.with_blocked
         if contrast.blocked:
-            yield (
-                f"{descriptions.counted(contrast.blocked, 'pair')} "
-                f"{'excluded' if contrast.judge else 'blocked'}"
-            )
+            yield (f"{counted(contrast.blocked, 'pair')} {'excluded' if contrast.judge else 'blocked'}")
         if zeroed:
             yield (
                 f"with those scored 0, {descriptions.points(zeroed.difference)} "
                 f"points ({descriptions.interval(zeroed)})"
             )
         if any(contrast.missing):
-            yield "{} unfinished on its side and {} on the other".format(*contrast.missing)
+            own, other = contrast.missing
+            yield f"{own} {self.analysis.missing} on its side and {other} on the other"
+        if contrast.flips and not self.short:
+            yield f"{counted(contrast.flips, 'verdict')} flipped with the order of the texts"
         if contrast.unpaired:
             yield f"{contrast.unpaired:,} with no partner"
         if found.clustered and found.worst_case and (contrast.margin or not self.short):
             low, high = map(descriptions.points, found.worst_case)
             yield (
-                f"clustered in {descriptions.counted(found.clusters, 'task')}, with a design effect of "
+                f"clustered in {counted(found.clusters, 'task')}, with a design effect of "
                 f"{found.design_effect:.2f}; if each task stood or fell whole, {low} to {high}"
             )
 
@@ -147,12 +149,12 @@ class Outline:
                 [
                     arm.group.label,
                     *(amount(arm.total[key]) for key in ("input_tokens", "output_tokens")),
-                    descriptions.money(arm.total["cost"]),
+                    money(arm.total["cost"]),
                     f"{arm.solved_tasks}/{arm.tasks}",
                     amount(arm.per_solved_task["tokens"]) if arm.solved_tasks else "-",
                     ""
                     if self.short and free
-                    else descriptions.money(arm.per_solved_task["cost"])
+                    else money(arm.per_solved_task["cost"])
                     if arm.solved_tasks
                     else "-",
                     "" if self.short else descriptions.number(arm.per_solved_task["seconds"]),
@@ -180,6 +182,16 @@ class Outline:
             return
         yield Heading("Outcomes of all steps")
         yield Sheet(["arm", *names], rows)
+
+    def _calls(self) -> Iterator[Block]:
+        arms = self.analysis.arms
+        sheet, notes = calls.call_counts(arms, self.whose), list(calls.call_notes(arms, self.whose))
+        if sheet or not (self.short and self.analysis.standing == "rehearsal"):  # The reader has no settings.
+            notes += calls.what_was_sent(arms, self.whose)
+        if sheet or notes:
+            yield Heading(calls.TITLE)
+            yield from [sheet] if sheet else ()
+            yield from (Text(note, 1) for note in notes)
 
     def whose(self, group: Group) -> str:
         return "" if len(self.analysis.models) == 1 else group.model or "all models"
@@ -250,7 +262,9 @@ def about_judge(judge: Judge) -> str:
         )
     if odd := _left_out(judge.unreadable, "unreadable and scored as ties", judge.forfeits, "forfeited"):
         text += f" Pairs: {odd}."
-    return f"{text} Tokens {amount(judge.tokens)}, cost {descriptions.money(judge.cost)}."
+    if judge.flips:
+        text += f" Its verdict flipped with the order of the texts on {counted(judge.flips, 'pair')}."
+    return f"{text} Tokens {amount(judge.tokens)}, cost {money(judge.cost)}."
 
 
 def _left_out(first: int, first_kind: str, second: int, second_kind: str) -> str:

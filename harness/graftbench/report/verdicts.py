@@ -27,7 +27,8 @@ def in_short(gate: GateResult, *, said: str) -> Iterator[Text]:
     yield Text(_claim(gate), 2)
     yield from _parts(gate, 3)
     lone = gate.checks[0].found if len(gate.checks) == 1 and gate.checks[0].found not in gate.reason else ""
-    reason = "" if gate.decides and gate.reason in said else gate.reason
+    reason = descriptions.remark(gate)
+    reason = "" if gate.decides and reason.lower() in said.lower() else reason
     if lone or reason:
         yield Text(" ".join(map(descriptions.sentence, filter(None, (lone, reason)))), 2)
 
@@ -40,7 +41,7 @@ def _parts(gate: GateResult, depth: int) -> Iterator[Text]:
 
 def _headline(gate: GateResult) -> str:
     original = f"; under the original's rule ({gate.original_rule}): {gate.original}" if gate.original else ""
-    return f"{gate.name}: {gate.verdict.upper()}{original}"
+    return f"{gate.name}: {descriptions.verdict(gate).upper()}{original}"
 
 
 def _claim(gate: GateResult) -> str:
@@ -57,8 +58,8 @@ def _finding(check: Check) -> str:
             f"; the claim's {descriptions.p_is(check.p)}, "
             f"and {descriptions.p_value(check.adjusted_p)} after Holm"
         )
-    return f"{check.found}{holm}. {descriptions.sentence(check.reason)}".strip()
+    return f"{check.found}{holm}. {descriptions.sentence(descriptions.remark(check))}".strip()
 
 
 def _both(result: Check | GateResult) -> str:
-    return f"{result.verdict} (original: {result.original})" if result.original else result.verdict
+    return descriptions.verdict(result) + (f" (original: {result.original})" if result.original else "")

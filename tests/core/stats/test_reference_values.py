@@ -80,7 +80,7 @@ def missing(both, first_only, second_only, neither, pairs_with_both_cells_missin
         "complete": [complete.low, complete.high],
         "against_first": [worst.low, worst.high],
         "for_first": [best.low, best.high],
-        "non_inferiority": verdicts.despite_missing(
+        "non_inferiority": verdicts.unanimous(
             verdicts.non_inferiority(worst, margin), verdicts.non_inferiority(best, margin)
         ),
     }

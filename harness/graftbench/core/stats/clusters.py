@@ -1,6 +1,8 @@
 """The design effect: how many correlated observations are worth one independent one."""
 
-from collections.abc import Collection, Sequence
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 ICC_FLOOR = 0.2
@@ -22,10 +24,6 @@ def floor_of(icc_floor: float | None) -> float:
     return ICC_FLOOR if icc_floor is None else icc_floor
 
 
-def floor_for(clusters: int, icc_floor: float | None) -> float:
-    return floor_of(icc_floor)
-
-
 def inflation(size: float, correlation: float) -> float:
     return 1 + (size - 1) * correlation
 
@@ -39,6 +37,12 @@ def floor_with_repeats(floor: float, size: float, repeats: float) -> float:
     if repeats <= 1:
         return floor
     return min(1.0, (repeats * inflation(size / repeats, floor) - 1) / (size - 1))
+
+
+def correlation_lost_at(passes: Callable[[float], bool]) -> float:
+    """The least floor, in hundredths, at which a claim no longer passes; infinite if it passes even at 1."""
+    hundredths = bisect_left(range(101), True, key=lambda floor: not passes(floor / 100))
+    return hundredths / 100 if hundredths <= 100 else math.inf
 
 
 def weighted_size(sizes: Collection[int]) -> float:

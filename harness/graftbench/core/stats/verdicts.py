@@ -59,9 +59,9 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
     return _verdict(found == {"pass"}, "fail" in found)
 
 
-def despite_missing(filled_against: Verdict, filled_for: Verdict) -> Verdict:
-    """A verdict stands only if no filling of the missing cells could change it."""
-    return filled_against if filled_against == filled_for else "inconclusive"
+def unanimous(first: Verdict, *others: Verdict) -> Verdict:
+    """A verdict stands only if every way of scoring the missing or blocked steps gives it."""
+    return first if all(other == first for other in others) else "inconclusive"
 
 
 def leaves_room(filled_against: Comparison, filled_for: Comparison) -> bool:

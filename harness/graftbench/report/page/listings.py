@@ -11,9 +11,6 @@ from graftbench.study.cells import Cell
 T = TypeVar("T", bound=Hashable)
 
 _FIGURES = ("step", "rounds", "input_tokens", "output_tokens", "cost", "seconds")
-_LEFT_OUT = {"blocked": "blocked", "missing": "unfinished"}
-_UNCOUNTED = tuple(_LEFT_OUT.values())
-"""Tabs that are no part of a rate's or a comparison's n."""
 
 
 class Numbering(Generic[T]):
@@ -43,6 +40,8 @@ class Listings:
 
     def __init__(self, analysis: Analysis) -> None:
         self._rows = analysis.rows
+        self._left_out = {"blocked": "blocked", "missing": analysis.missing}
+        """The tabs that are no part of a rate's or a comparison's n."""
         self._labels = {(a.group.section, a.group.arm, a.group.variant): a.group.label for a in analysis.arms}
         self._listings: list[dict[str, Json]] = []
         cells = Numbering[Cell]()
@@ -57,21 +56,23 @@ class Listings:
         tabs: dict[str, list[int]] = {}
         for index in rows:
             tabs.setdefault(self._rows[index]["outcome"], []).append(index)
-        return self._add(title, tabs, uncounted=())
+        return self._add(title, tabs, all_count=True)
 
     def of_line(self, title: str, line: Line, *, success: bool) -> int:
         yes, no = ("solved", "not solved") if success else ("yes", "no")
         tabs: dict[str, list[int]] = {no: [], yes: []}
         for unit in line.units:
             counted = "measured" if line.rate is None else yes if unit.value else no
-            tabs.setdefault(_LEFT_OUT.get(unit.state, counted), []).append(self._telling(unit))
+            tabs.setdefault(self._left_out.get(unit.state, counted), []).append(self._telling(unit))
         return self._add(title, tabs)
 
     def of_contrast(self, title: str, contrast: Contrast) -> int:
         names = pair_tabs(contrast)
         tabs: dict[str, list[int]] = {name: [] for name in names.values()}
         for pair in contrast.pairs:
-            tabs.setdefault(_tab_of(pair, names), []).extend(map(self._telling, pair))
+            tabs.setdefault(_tab_of(pair, names, self._left_out["missing"]), []).extend(
+                map(self._telling, pair)
+            )
         return self._add(title, tabs, paired=True)
 
     def to_data(self) -> dict[str, Json]:
@@ -100,10 +101,11 @@ class Listings:
         tabs: Mapping[str, Sequence[int]],
         *,
         paired: bool = False,
-        uncounted: Sequence[str] = _UNCOUNTED,
+        all_count: bool = False,
     ) -> int:
         # Row numbers advance in a few regular strides, so their differences compress to almost nothing.
         packed = [[name, [b - a for a, b in pairwise([0, *rows])]] for name, rows in tabs.items() if rows]
+        uncounted = [] if all_count else list(self._left_out.values())
         self._listings.append({"title": title, "paired": paired, "uncounted": uncounted, "tabs": packed})
         return len(self._listings) - 1
 
@@ -111,7 +113,8 @@ class Listings:
 def pair_tabs(contrast: Contrast) -> dict[tuple[bool, bool], str]:
     """What to call the pairs, by whether each side succeeded."""
     if contrast.judge:
-        return {(True, False): "won", (False, True): "lost", (False, False): "tied"}
+        tied = "tied or flipped" if contrast.flips else "tied"
+        return {(True, False): "won", (False, True): "lost", (False, False): tied}
     return {
         (True, False): f"only {contrast.group.name}",
         (False, True): f"only {contrast.against}",
@@ -120,8 +123,8 @@ def pair_tabs(contrast: Contrast) -> dict[tuple[bool, bool], str]:
     }
 
 
-def _tab_of(pair: Pair, names: Mapping[tuple[bool, bool], str]) -> str:
+def _tab_of(pair: Pair, names: Mapping[tuple[bool, bool], str], missing: str) -> str:
     first, second = pair
     if first.state == second.state == "done":
         return names[bool(first.value), bool(second.value)]
-    return "blocked" if "blocked" in (first.state, second.state) else "unfinished"
+    return "blocked" if "blocked" in (first.state, second.state) else missing

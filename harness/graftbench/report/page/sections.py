@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis, ArmSummary, Check, Contrast, Group, Line, Table
+from graftbench.core.phrasing import counted, money
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
 from graftbench.report.blocks import Block, Text
+from graftbench.report.calls import call_counts, call_notes, what_was_sent
 from graftbench.report.outline import Beside, Outline, about_judge, amount, by_title
 from graftbench.report.page import charts
 from graftbench.report.page.charts import Figure, Point, Series, Style
@@ -79,7 +81,7 @@ class Sections:
         if not check.rows:
             return Link("")
         listing = self._listings.of_rows(self._title(name, check.group), check.rows)
-        return Link(descriptions.counted(len(check.rows), "step"), listing)
+        return Link(counted(len(check.rows), "step"), listing)
 
     def spending(self) -> Plots:
         arms, rows = self._analysis.arms, []
@@ -88,11 +90,11 @@ class Sections:
             totals = [amount(arm.total["input_tokens"]), amount(arm.total["output_tokens"])]
             per_solved = [
                 amount(each["tokens"]),
-                descriptions.money(each["cost"]),
+                money(each["cost"]),
                 descriptions.number(each["seconds"]),
             ]
             solved = Link(f"{arm.solved_tasks}/{arm.tasks}", listing)
-            cells: list[Link | str] = [*totals, descriptions.money(arm.total["cost"]), solved]
+            cells: list[Link | str] = [*totals, money(arm.total["cost"]), solved]
             rows.append((arm.group, [*cells, *(per_solved if arm.solved_tasks else ["-"] * 3)]))
         columns = ["input", "output", "cost", "tasks solved", "tokens each", "cost each", "seconds each"]
         notes = ["The last three columns are per solved task. A task is solved if all its steps are."]
@@ -116,6 +118,14 @@ class Sections:
         chart = self._chart(charts.outcomes(counts, self._arms, names))
         return Sheet("", names, rows, chart=chart, chart_title="share of steps")
 
+    def calls(self) -> Sheet:
+        arms = self._analysis.arms
+        notes = [*call_notes(arms, self.whose), *what_was_sent(arms, self.whose)]
+        if (counts := call_counts(arms, self.whose)) is None:
+            return Sheet("", [], [], notes=notes)
+        rows = [(arm.group, cells[1:]) for arm, (_, cells) in zip(arms, counts.rows, strict=True)]
+        return Sheet("", counts.columns[1:], rows, notes=notes)
+
     def _table(self, table: Table) -> Sheet:
         lines, published = table.lines, Beside(table.lines)
         rates = lines[0].rate is not None
@@ -127,12 +137,12 @@ class Sections:
             cells += [descriptions.rate_interval(line.rate)] if line.rate else []
             cells += [
                 _count(line.blocked, listing, "blocked"),
-                _count(line.missing, listing, "unfinished"),
+                _count(line.missing, listing, self._analysis.missing),
             ] * left_out
             rows.append((line.group, [*cells, published.cell(line)]))
             series.append(self._series(line.group, self._points(line, place, listing)))
         columns = ["count", "rate", self._outline.level] if rates else ["n", table.measure.stat]
-        columns += ["blocked", "unfinished"] * left_out
+        columns += ["blocked", self._analysis.missing] * left_out
         figure = (
             charts.rates(series, [line.published for line in lines])
             if rates

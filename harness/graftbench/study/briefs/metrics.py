@@ -23,10 +23,11 @@ NUMBERS = (
     "cost",
     "seconds",
 )
-UNGRADED = ("diverged", "unfinished")
-"""The outcomes of steps that are missing, through no fault of the model's."""
+_UNRECORDED = ("diverged", "unfinished")
+UNGRADED = (*_UNRECORDED, "unchecked")
+"""The outcomes of steps that are missing, through no fault of the model's. Only a rehearsal has the last."""
 
-OUTCOMES = ("correct", "wrong", *(status for status in get_args(Status) if status != "valid"), *UNGRADED)
+OUTCOMES = ("correct", "wrong", *(status for status in get_args(Status) if status != "valid"), *_UNRECORDED)
 CATEGORIES: dict[str, tuple[str, ...]] = {"outcome": OUTCOMES, "first_reply": get_args(Status)}
 BUILT_IN = (*YES_OR_NO, *NUMBERS, *CATEGORIES, JUDGED)
 

@@ -66,6 +66,8 @@ class Judging(Strict):
     bars: dict[str, int] = Field(min_length=1)
     """For each kind of calibration pair, how many a judge must get right."""
     max_tokens: int = Field(default=2000, ge=1)
+    max_flips: float = Field(default=0.5, ge=0, le=1)
+    """If a larger share of verdicts flip with the order of the texts, no margin claim passes."""
 
 
 class Condition(NamedTuple):
