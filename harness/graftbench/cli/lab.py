@@ -88,6 +88,12 @@ def new(
 def register(
     brief: BriefName,
     amend: Annotated[str | None, typer.Option(metavar="REASON", help="Change a registered brief.")] = None,
+    witness: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="An RFC 3161 timestamp authority, to sign the lock's hash and date."
+        ),
+    ] = None,
 ) -> None:
     """Lock what a brief sends and how it is scored.
 
@@ -98,6 +104,7 @@ def register(
     Examples:
       graftbench register views
       graftbench register views --amend "The margin had a typo"
+      graftbench register views --witness "$TIMESTAMP_URL"
     """
     from graftbench.cli.layout import say_wrapped
     from graftbench.core.errors import InputError
@@ -114,14 +121,19 @@ def register(
         raise InputError(
             f'{name} is bundled; to change it, copy it with "graftbench new NAME --from {name}".'
         )
-    lock, written = locks.register(loaded, had_data=has_model_data(loaded.lab, name), reason=amend)
+    lock, written = locks.register(
+        loaded, had_data=has_model_data(loaded.lab, name), reason=amend, witness_url=witness
+    )
     if not written:
         say(f"{name} is unchanged since {lock.registered:%Y-%m-%d %H:%M} UTC; {path} stays as it is.")
-    elif lock.amendments:
+    elif lock.amendments and amend:
         say_wrapped(f"Amended {name} in {path}: {', '.join(lock.amendments[-1].changes)}.")
     else:
         say(f"Registered {name} in {path}.")
+    if written and (stamp := lock.witness):
+        drawn = f" The seed drawn from its token is {stamp.seed}." if stamp.drawn else ""
+        say_wrapped(f"Witnessed by {stamp.authority} at {stamp.time:%Y-%m-%d %H:%M} UTC.{drawn}")
     if written and lock.had_data:
         say_wrapped("This lab already has a model's replies to it, and the lock says so.")
-    if locks.registration(loaded).differences:
+    if written or locks.registration(loaded).differences:
         say(f'Commit the lab before you run it: git add -A && git commit -m "Register {name}"')

@@ -47,15 +47,26 @@ def regrade(
 
 
 @app.command()
-def verify(run: RunFolder, as_json: AsJson = False) -> None:
+def verify(
+    run: RunFolder,
+    trust: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PEM",
+            help="A timestamp authority's root certificate, under which the lock must be witnessed.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Check a run's records, registration and grades.
 
     Shows that the journals are intact, that the study was registered before its first call, that every
     planned cell is there, and that the grades follow from the raw replies. Exits 1 at the first bad record.
 
     \b
-    Example:
+    Examples:
       graftbench verify runs/X-reader
+      graftbench verify runs/views --trust authority.pem
     """
     from dataclasses import asdict
 
@@ -65,7 +76,12 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
     from graftbench.study.files.text import display_path
 
     stored = open_run(run_folder(run))
-    result = verification.verify(stored)
+    trusted = None
+    if trust:
+        from graftbench.study.briefs.timestamps import read_certificates
+
+        trusted = read_certificates(trust)
+    result = verification.verify(stored, trusted)
     grades, failure = result.grades, result.failure
     others = other_runs(stored) if result.checks[0].status == "ok" else None  # It reads the journals.
     if as_json:
@@ -78,6 +94,7 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
                 "checks": [asdict(check) for check in result.checks],
                 "deviations": grades.deviations if grades else [],
                 "warnings": grades.warnings if grades else [],
+                "witness": result.witnessing and result.witnessing.as_json(),
                 "ledger": others and others.as_json(),
             }
         )
@@ -86,6 +103,8 @@ def verify(run: RunFolder, as_json: AsJson = False) -> None:
             say_wrapped("" if check is failure else check.detail, f"{check.status:<8}{check.name:<14}", 22)
         if grades and others and not failure:
             say()
+            if result.witnessing:
+                say_wrapped(result.witnessing.sentence())
             if grades.standing != "rehearsal":
                 say_wrapped(others.summary())
             say_notes(grades.deviations, [*grades.warnings, *others.warnings()])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.core.phrasing import counted
@@ -14,11 +14,15 @@ from graftbench.grading.replay import episode_of, replay
 from graftbench.grading.saved import GRADES, JUDGEMENTS, read_grading
 from graftbench.grading.saved_checks import compare_labels, compare_rows
 from graftbench.grading.steps import name_of
+from graftbench.grading.witnessing import Witnessing, check_drawn_tasks, witnessing
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import first_difference
 from graftbench.records.store import MANIFEST, Run, standing_of
 from graftbench.study.briefs.lock import stored_differences
 from graftbench.study.files.text import display_path
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -35,6 +39,8 @@ class Verification:
     checks: list[Check]
     grades: Grades | None
     """As recomputed; None if a check failed before that."""
+    witnessing: Witnessing | None
+    """None if a check failed before that, or that one did."""
 
     @property
     def failure(self) -> Check | None:
@@ -45,9 +51,9 @@ class _Skipped(Exception):
     """A check that does not apply to this run."""
 
 
-def verify(run: Run) -> Verification:
-    """Writes nothing."""
-    audit, checks = _Audit(run), []
+def verify(run: Run, trusted: "list[Certificate] | None" = None) -> Verification:
+    """Writes nothing. With `trusted`, the lock must have been witnessed under one of those certificates."""
+    audit, checks = _Audit(run, trusted), []
     for name, check in audit.checks():
         try:
             checks.append(Check(name, "ok", check()))
@@ -56,21 +62,26 @@ def verify(run: Run) -> Verification:
         except CheckFailed as failure:
             checks.append(Check(name, "failed", str(failure)))
             break
-    return Verification(checks, audit.grades)
+    return Verification(checks, audit.grades, audit.witnessing)
 
 
 class _Audit:
     """Each check gives what it found, or raises CheckFailed."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, trusted: "list[Certificate] | None") -> None:
         self.grades: Grades | None = None
-        self._run = run
+        self.witnessing: Witnessing | None = None
+        self._run, self._trusted = run, trusted
         self._grading = read_grading(run)
 
     def checks(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "journal", self._journal
         yield "registration", self._registration
         yield "order", self._order
+        if self._trusted or ((lock := self._run.manifest.lock) and lock.witness):
+            yield "witness", self._witness
+        else:
+            self.witnessing = witnessing(self._run)
         yield "outcomes", self._outcomes
         yield "cells", self._cells
         yield "grades", self._grades
@@ -112,6 +123,20 @@ class _Audit:
                 f"registration at {_time(registered)}."
             )
         return f"registered {_time(registered)}; first call {_time(first.start.time)}"
+
+    def _witness(self) -> str:
+        run, lock, found = self._run, self._run.manifest.lock, witnessing(self._run, self._trusted)
+        if found.forged or (self._trusted and not found.witness):
+            raise CheckFailed(f"{display_path(run.path / MANIFEST)} is not witnessed: {found.reason}.")
+        if lock and found.witness:
+            check_drawn_tasks(run, lock, found.witness)
+        self.witnessing = found
+        if found.witness is None:
+            raise _Skipped(found.reason)
+        drawn = ", and its seed gives the stored tasks" if found.witness.drawn else ""
+        if not self._trusted:
+            raise _Skipped(f"the token is for this lock{drawn}, but only --trust PEM shows who signed it")
+        return f"a trusted authority signed this lock at {_time(found.witness.time)}{drawn}"
 
     def _outcomes(self) -> str:
         checked = 0

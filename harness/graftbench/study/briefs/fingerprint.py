@@ -48,6 +48,7 @@ _WORDS = {
     "requests": 'the first requests of section "{}"',
     "grader": 'the grader "{}"',
     "generator": 'the generator "{}"',
+    "documents": 'the documents of section "{}"',
 }
 _MAKE_REQUESTS = {"edition", "settings", "grammar", "arm", "prompt", "tasks"}
 
@@ -62,6 +63,8 @@ def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
             [list(_first_requests(study, c)) for c in conditions]
         )
     hashes |= {f"grader/{grader.name}": grader.digest for grader in loaded.graders.values()}
+    # Documents are otherwise held by the tasks made from them, and a witness cannot sign drawn tasks.
+    hashes |= {f"documents/{section}": hashed for section, hashed in loaded.documents.items()}
     # A bundled generator is held to its tasks alone, so that a release can tidy it.
     own = {name: code for name, code in loaded.generators.items() if code.file.lab.origin == "lab"}
     return hashes | {f"generator/{name}": code.digest(study.edition) for name, code in own.items()}
@@ -96,6 +99,11 @@ def text_fingerprint(text: str) -> dict[str, str]:
 
 def kind_of(key: str) -> str:
     return key.partition("/")[0]
+
+
+def section_of(key: str) -> str | None:
+    """The section whose tasks this hash depends on, if any."""
+    return key.partition("/")[2].partition("@")[0] if kind_of(key) in ("tasks", "requests") else None
 
 
 def at_size(hashes: Mapping[str, str], size: str | None) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from pydantic import PydanticUserError
 
-from graftbench.core.canonical import Json
+from graftbench.core.canonical import Json, digest
 from graftbench.core.editions import Edition
 from graftbench.core.errors import InputError, suggest
 from graftbench.core.phrasing import ended
@@ -45,8 +45,12 @@ class TaskBuilder:
     lab: Lab
     grammar: Grammar
     edition: Edition
+    drawn_seed: int
+    """What `seed: witness` stands for."""
     generators: dict[str, Code] = field(default_factory=dict)
     files: set[LabFile] = field(default_factory=set)
+    documents: dict[str, str] = field(default_factory=dict)
+    """The hash of the documents of each section with `seed: witness`."""
 
     def tasks(self, section: str, corpus: Corpus, size: str | None, document: Document) -> tuple[Task, ...]:
         if corpus.file is not None:
@@ -54,7 +58,7 @@ class TaskBuilder:
 
             file = self._file(corpus.file, document.at("file"))
             return tuple(read_corpus(file.path, self.grammar, section))
-        code = self._generator(corpus.generator or "", document.at("generator"))
+        code = self.generator(corpus.generator or "", document.at("generator"))
         generate = code.function("generate", "source, **options")
         # Every size is checked, so that a typo shows before the day on which that size is run.
         options = _options(generate, corpus.options, document.at("options"))
@@ -62,7 +66,10 @@ class TaskBuilder:
             name: _options(generate, changes, document.at("sizes", name))
             for name, changes in corpus.sizes.items()
         }
-        source = Source(self.grammar, corpus.seed, self._documents(corpus, document.at("documents")))
+        trees = self._documents(corpus, document.at("documents"))
+        if trees and corpus.seed == "witness":
+            self.documents[section] = digest([digest(tree.to_data()) for tree in trees])
+        source = Source(self.grammar, self.drawn_seed if corpus.seed == "witness" else corpus.seed, trees)
         tasks = _made(Task, code, lambda: generate(source, **options | sizes.get(size or "", {})), document)
         for task in tasks if code.file.lab.origin == "lab" else ():
             with code.reporting_errors():
@@ -70,11 +77,11 @@ class TaskBuilder:
         return tasks
 
     def probes(self, name: str, seed: int, document: Document) -> tuple[Probe, ...]:
-        code = self._generator(name, document)
+        code = self.generator(name, document)
         calibration = code.function("calibration", "source")
         return _made(Probe, code, lambda: calibration(Source(self.grammar, seed)), document)
 
-    def _generator(self, name: str, document: Document) -> Code:
+    def generator(self, name: str, document: Document) -> Code:
         if name not in self.generators:
             with typed_at(document):
                 self.generators[name] = Code.read(self.lab.find("generator", "corpora", name, ".py"))

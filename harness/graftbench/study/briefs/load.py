@@ -44,6 +44,10 @@ class LoadedBrief:
     """Everything that was read, in this lab and the bundled one."""
     corpus_files: Mapping[str | None, Path]
     """The files of tasks that stand in for the brief's own, as given to `load_study`."""
+    drawn_seed: int
+    """What `seed: witness` stood for."""
+    documents: Mapping[str, str]
+    """The hash of the documents of each section with `seed: witness`."""
 
     def broken_invariants(self) -> Iterator[str]:
         """What no task should do, by the rules of all tasks and by those of its generator."""
@@ -65,10 +69,12 @@ def load_study(
     size: str | None = None,
     corpus: Mapping[str | None, Path] | None = None,
     edition: int | None = None,
+    drawn_seed: int | None = None,
 ) -> LoadedBrief:
     """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's.
 
-    The edition is by default that of the brief's lock, or the newest if it has none.
+    The edition is by default that of the brief's lock, or the newest if it has none. So is the seed that
+    `seed: witness` stands for, which is 0 until there is a witness.
     """
     file = find_brief(name_or_path)
     lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
@@ -77,10 +83,11 @@ def load_study(
     brief = resolve(document, resolver)
     _check_choices(name, brief, size, corpus or {})
     edition = _edition(brief, file.path, edition)
+    drawn_seed = _drawn_seed(brief, file.path) if drawn_seed is None else drawn_seed
 
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
-    builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition])
+    builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition], drawn_seed)
     graders = _graders(lab, brief, document, edition)
     tasks = _tasks(builder, brief, document, size, corpus or {})
     # A file of someone else's tasks need not carry every tag that the brief names.
@@ -98,7 +105,17 @@ def load_study(
     _check_judged(brief, tasks, document)
     files = {file, grammar_file, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
-    return LoadedBrief(study, lab, file.path, graders, builder.generators, frozenset(files), corpus or {})
+    return LoadedBrief(
+        study,
+        lab,
+        file.path,
+        graders,
+        builder.generators,
+        frozenset(files),
+        corpus or {},
+        drawn_seed,
+        builder.documents,
+    )
 
 
 def _edition(brief: Brief, path: Path, given: int | None) -> int:
@@ -107,6 +124,11 @@ def _edition(brief: Brief, path: Path, given: int | None) -> int:
         lock = read_lock(path)
         given = lock.edition if lock else NEWEST.number
     return max(given, *(condition.arm.reply_format.since for condition in brief.conditions()))
+
+
+def _drawn_seed(brief: Brief, path: Path) -> int:
+    lock = read_lock(path) if brief.drawn_sections else None
+    return (lock.witness.seed or 0) if lock and lock.witness else 0
 
 
 def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[str | None, Path]) -> None:
@@ -169,6 +191,7 @@ def _probes(builder: TaskBuilder, brief: Brief, document: Document) -> tuple[Pro
     if brief.judging is None:
         return ()
     seed = next(iter(brief.sections.values())).corpus.seed
+    seed = 0 if seed == "witness" else seed  # The pairs test the judges, and are signed with the plan.
     probes = builder.probes(brief.judging.calibration, seed, document.at("judging", "calibration"))
     kinds = [probe.kind for probe in probes]
     for kind, bar in brief.judging.bars.items():

@@ -17,11 +17,13 @@ from graftbench.study.briefs.fingerprint import (
     fingerprint,
     in_words,
     kind_of,
+    section_of,
     stored_fingerprint,
 )
 from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lockfile import FORMAT, Amendment, Lock, Registered, lock_path, read_lock
 from graftbench.study.briefs.study import Study
+from graftbench.study.briefs.witness import get_witness, witness_fault
 from graftbench.study.files.text import decode, read_text, write_text
 from graftbench.study.lab.places import Lab, LabFile
 
@@ -55,6 +57,8 @@ def registration(loaded: LoadedBrief) -> Registration:
     registered = at_size(lock.hashes, loaded.study.size)
     if changes := _changes(registered, hashes):
         return Registration(lock, hashes, changes, commit, _how_to_go_on(loaded))
+    if fault := _witness_fault(lock, loaded):
+        return Registration(lock, hashes, [fault], commit, "restore the lock from git")
     pending = uncommitted(loaded.lab, loaded.path, {file, *loaded.files})
     return Registration(lock, hashes, pending, commit, "commit the lab with git" if pending else "")
 
@@ -83,7 +87,9 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[LabFile]) -> list[str]:
     return [f"{listed} {'is' if len(pending) == 1 else 'are'} not committed"] if pending else []
 
 
-def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) -> tuple[Lock, bool]:
+def register(
+    loaded: LoadedBrief, *, had_data: bool, reason: str | None = None, witness_url: str | None = None
+) -> tuple[Lock, bool]:
     """Write the lock of every size, unless it is already true. Returns it, and whether it is new.
 
     An amendment takes the newest edition, like any new lock.
@@ -95,34 +101,86 @@ def register(loaded: LoadedBrief, *, had_data: bool, reason: str | None = None) 
         raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
     if reason is not None and loaded.study.edition != NEWEST.number:
         loaded = load_study(loaded.path, edition=NEWEST.number)
-    hashes = _hashes_at_every_size(loaded)
-    now, amendments = datetime.now(UTC).replace(microsecond=0), tuple[Amendment, ...]()
-    if earlier is not None:
-        changes = tuple(_changes(earlier.hashes, hashes))
-        if not changes:
-            return earlier, False
-        if reason is None:
-            raise CheckFailed(
-                f"{name} is already registered, and since then {', '.join(changes)}; {_how_to_go_on(loaded)}."
-            )
-        kept = Registered(**{key: getattr(earlier, key) for key in Registered.model_fields})
-        amendment = Amendment(
-            amended=now, reason=reason.strip(), had_data=had_data, changes=changes, earlier=kept
-        )
-        amendments = (*earlier.amendments, amendment)
     lock = Lock(
         format=1,
         brief=name,
-        registered=now,
+        registered=datetime.now(UTC).replace(microsecond=0),
         graftbench=__version__,
         edition=loaded.study.edition,
         had_data=had_data,
-        hashes=hashes,
-        amendments=amendments,
+        hashes=_hashes_at_every_size(loaded),
     )
+    if earlier is not None:
+        lock = _succeeding(earlier, lock, loaded, reason, wants_witness=witness_url is not None)
+        if lock is earlier and (earlier.witness or witness_url is None):
+            return earlier, False
+    if witness_url is not None:
+        lock = _witnessed(lock, loaded, witness_url)
+    elif loaded.study.brief.drawn_sections or (earlier and earlier.witness):
+        why = "was witnessed" if earlier and earlier.witness else "has seed: witness"
+        raise InputError(f"{name} {why}, so its lock needs a new timestamp; add --witness URL.")
     data = {"format": FORMAT, "brief": name} | lock.declared()
     write_text(lock_file(loaded.lab, loaded.path).path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
     return lock, True
+
+
+def _succeeding(
+    earlier: Lock, lock: Lock, loaded: LoadedBrief, reason: str | None, *, wants_witness: bool
+) -> Lock:
+    """`lock` as an amendment of `earlier`, or `earlier` itself if that is still true."""
+    changes = _changes(earlier.hashes, lock.hashes)
+    if not changes and (fault := _witness_fault(earlier, loaded)):
+        changes.append(fault)
+    if not changes and wants_witness and not earlier.witness and lock.had_data:
+        if reason is None:
+            raise CheckFailed(
+                f"The lab already has a model's replies to {lock.brief}, so a witness is an amendment; "
+                "add --amend REASON."
+            )
+        changes.append("a witness came in")
+    if not changes:
+        return earlier
+    if reason is None:
+        raise CheckFailed(
+            f"{lock.brief} is already registered, and since then {', '.join(changes)}; "
+            f"{_how_to_go_on(loaded)}."
+        )
+    if loaded.study.brief.drawn_sections:
+        changes.append("the tasks were drawn again")
+    amendment = Amendment(
+        amended=lock.registered,
+        reason=reason.strip(),
+        had_data=lock.had_data,
+        changes=tuple(changes),
+        earlier=Registered(**{key: getattr(earlier, key) for key in Registered.model_fields}),
+    )
+    return lock.model_copy(update={"amendments": (*earlier.amendments, amendment)})
+
+
+def _witnessed(lock: Lock, loaded: LoadedBrief, url: str) -> Lock:
+    """With its token, and with the hashes of the tasks that are drawn from that."""
+    witness = get_witness(url, lock, loaded.study.brief.drawn_sections)
+    if witness.seed is None:
+        return lock.model_copy(update={"witness": witness})
+    hashes = _hashes_at_every_size(load_study(loaded.path, edition=lock.edition, drawn_seed=witness.seed))
+    refusal, moved = f"{lock.brief} cannot have seed: witness", changed_keys(lock.hashes, hashes)
+    for section in set(witness.drawn).difference(map(section_of, moved)):
+        raise CheckFailed(
+            f'{refusal}, because section "{section}" has the same tasks whatever the seed; '
+            "make its generator draw from source.seed."
+        )
+    for key in (key for key in moved if section_of(key) not in witness.drawn):
+        raise CheckFailed(
+            f"{refusal}, because with another seed {in_words(key, lock.hashes, hashes)}; "
+            "make its generator give the same kinds of step for every seed."
+        )
+    return lock.model_copy(update={"witness": witness, "hashes": hashes})
+
+
+def _witness_fault(lock: Lock, loaded: LoadedBrief) -> str | None:
+    if loaded.study.brief.drawn_sections and not lock.witness:
+        return "the witness's token went out"
+    return witness_fault(lock)
 
 
 def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
@@ -133,7 +191,9 @@ def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
         sized = (
             loaded
             if is_loaded and not has_own_generator
-            else load_study(loaded.path, size=size, edition=loaded.study.edition)
+            else load_study(
+                loaded.path, size=size, edition=loaded.study.edition, drawn_seed=loaded.drawn_seed
+            )
         )
         if is_loaded and sized.study.tasks != loaded.study.tasks:
             raise CheckFailed(
@@ -150,7 +210,8 @@ def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
 
 
 def _how_to_go_on(loaded: LoadedBrief) -> str:
-    return f'undo that, or record it with "graftbench register {loaded.study.name} --amend REASON"'
+    witness = " --witness URL" if loaded.study.brief.drawn_sections else ""
+    return f'undo that, or record it with "graftbench register {loaded.study.name} --amend REASON{witness}"'
 
 
 def _in_own_repository(lab: Lab) -> bool:

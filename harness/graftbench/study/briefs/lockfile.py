@@ -16,14 +16,28 @@ FORMAT = 1
 MAX_BYTES = 16 * MEGABYTE
 
 
+class Witness(Strict):
+    """An RFC 3161 timestamp of a lock."""
+
+    authority: str
+    """The host that was asked. It is the author's word: only a certificate shows who signed."""
+    time: AwareDatetime
+    drawn: tuple[str, ...] = ()
+    """The sections whose tasks were made from `seed`, and so after the token."""
+    seed: int | None = None
+    token: str
+    """The authority's answer, in base64."""
+
+
 class Registered(Strict):
     registered: AwareDatetime
     """By the clock of the machine that registered it."""
     graftbench: str
     edition: EditionNumber = 1
     had_data: bool
-    """Whether the lab's runs/ already held a model's replies to this brief."""
+    """Whether the lab already had a model's replies to this brief."""
     hashes: dict[str, str]
+    witness: Witness | None = None
 
 
 class Amendment(Strict):

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from graftbench.core.canonical import Json
 from graftbench.core.schema import Strict
@@ -18,13 +18,22 @@ class Corpus(Strict):
     """corpora/NAME.py, in this lab or the bundled one."""
     file: str | None = None
     """A file of tasks, relative to the lab."""
-    seed: int = 0
+    seed: int | Literal["witness"] = 0
+    """A whole number; or `witness`, to draw it from the token that `register --witness` gets."""
     documents: str | None = None
     """A file or folder of the lab's own trees, for the generator to edit."""
     options: dict[str, Json] = Field(default_factory=dict)
     """Keyword arguments of the generator."""
     sizes: dict[str, dict[str, Json]] = Field(default_factory=dict)
     """For each name that --size takes, the options that change."""
+
+    @field_validator("seed", mode="wrap")
+    @classmethod
+    def _number_or_witness(cls, given: Json, validate: ValidatorFunctionWrapHandler) -> Json:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError('give a whole number, or "witness"') from None
 
 
 class Level(Strict):
@@ -100,6 +109,11 @@ class Brief(AnalysisPlan):
         return tuple(
             dict.fromkeys(name for section in self.sections.values() for name in section.corpus.sizes)
         )
+
+    @property
+    def drawn_sections(self) -> tuple[str, ...]:
+        """Those whose seed is drawn from a witness's token."""
+        return tuple(name for name, section in self.sections.items() if section.corpus.seed == "witness")
 
     def conditions(self) -> list[Condition]:
         found = []
