@@ -92,5 +92,17 @@ def test_above_the_registered_share_of_flips_no_margin_claim_passes(flips, share
     assert f"{30 - flips} tied, {flips} flipped" in result.checks[0].found
 
 
+def test_a_judges_rerolled_verdicts_are_counted_and_decide_nothing():
+    judgements = judged("judge", "t" * 30)
+    for row in judgements[-10:]:
+        row |= {"rerolled": True, "given_up": {"HTTP 504": 2}}
+    analysis = analysed(brief(f"gates: {{G: {{{TIE}}}}}", judging=JUDGING), ROWS, judgements)
+    assert (analysis.verdict, analysis.judges[0].given_up, analysis.judges[0].rerolled) == (
+        "inconclusive",
+        20,
+        10,
+    )
+
+
 def test_arms_that_no_judge_compared_say_so():
     assert "in one run" in verdicts("").reason

@@ -7,6 +7,7 @@ import shutil
 import threading
 from pathlib import Path
 
+from graftbench import load_run
 from tests.conftest import ROOT
 from tests.loopback import DROP, completion, error, loopback
 from tests.report.outputs import analyzed
@@ -16,6 +17,7 @@ from tests.runner.labs import (
     RUN,
     flawless,
     grades,
+    journals,
     lines,
     make_lab,
     on,
@@ -63,6 +65,12 @@ def test_an_editor_that_blocks_every_undo_does_not_pass(cli):
     outputs = analyzed(cli, RUN)
     assert report(outputs)["verdict"] == "inconclusive"
     assert_all_say(outputs, "would pass with blocked steps left out", "0 won and 3 lost of 12, -25.0 points")
+
+
+def test_the_page_gives_the_correlation_beside_a_pass(cli):
+    make_lab(UNDO)
+    assert cli("run", "t", "--model", "reader", "--out", RUN).status == 0
+    assert analyzed(cli, RUN)["html"].count("would be lost at a correlation of 0.37") == 2
 
 
 def test_a_judge_that_prefers_the_first_text_after_calibration_shows_no_tie(cli):
@@ -122,6 +130,7 @@ def test_replies_bought_again_after_a_short_deadline_decide_nothing(cli):
         6,
     )
     assert_all_say(outputs, "could hang on re-rolled steps", "steps were re-rolled (6 in view)")
+    assert_all_say(outputs, "ledger lists 1 other run of t: clean")
     del outputs["csv"]
     assert_all_say(outputs, "deadline of 1 s")
 
@@ -139,6 +148,16 @@ def test_attempts_that_a_server_turned_away_are_shown_and_reroll_nothing(cli):
     )
     assert report(outputs)["verdict"] == "pass"
     assert_all_say(outputs, "the arms differ in attempts given up")
+
+
+def test_a_reply_that_two_journals_hold_was_bought_twice_and_rerolls_nothing(cli):
+    make_lab(EDITS)
+    with loopback(flawless) as server:
+        for out in (RUN, "again"):
+            cli(*on(server, "--limit", 2, out=out))
+    shutil.copy(journals("again")[0], RUN / "journal")
+    arms = cli("analyze", RUN, "--json").json["arms"]
+    assert [(arm["calls"]["bought_twice"], arm["calls"]["rerolled"]) for arm in arms] == [(2, 0)] * 2
 
 
 def test_arms_that_were_served_differently_are_disclosed(cli):
@@ -206,6 +225,7 @@ def test_wording_beyond_the_reader_leaves_a_gate_unchecked(cli):
     assert {name for arm in report(outputs)["arms"] for name in arm["outcomes"]} == {"correct", "unchecked"}
     assert not re.search("unfinished|resume", outputs["md"])
     assert cli("regrade", RUN, "--json").json["outcomes"].keys() == {"correct", "unchecked"}
+    assert load_run(RUN)["success"].mean() == 1
 
 
 def without_facts(run, *keys):

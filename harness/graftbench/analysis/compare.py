@@ -1,15 +1,22 @@
-"""From the rows of a table to pairs, and from pairs to verdicts."""
+"""The estimates and verdicts of `compare`."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from graftbench.analysis.paired_rows import (
+    Question,
+    Result,
+    Results,
+    clusters_of,
+    pair_up,
+    require_columns,
+    select_rows,
+)
 from graftbench.analysis.scoring import AS_SHOWN, Scoring, alternatives
-from graftbench.core.errors import InputError, suggest
+from graftbench.core.errors import InputError
 from graftbench.core.stats import verdicts
 from graftbench.core.stats.clusters import ICC_FLOOR, correlation_lost_at, floor_with_repeats, weighted_size
 from graftbench.core.stats.paired import Comparison, Fill, Pair, compare_pairs, tally
@@ -17,30 +24,7 @@ from graftbench.core.stats.rates import Rate, estimate_rate
 from graftbench.core.stats.verdicts import Verdict
 from graftbench.study.files.table import Row, Table, heading, read_table, tidy
 
-# "C" and "I" are inspect-ai's correct and incorrect; the last words are spreadsheets' in other languages.
-_SOLVED = "true t yes y pass passed success correct c ok ✓ ✔ wahr vrai verdadero vero"
-_FAILED = "false f no n fail failed failure incorrect i wrong ✗ ✘ falsch faux falso"
-_ABSENT = "na n/a #n/a <na> nan null none - \N{EN DASH} \N{EM DASH}"
-_WORDS: dict[str, bool | None] = {
-    **dict.fromkeys(_SOLVED.split(), True),
-    **dict.fromkeys(_FAILED.split(), False),
-    **dict.fromkeys(["", *_ABSENT.split()]),
-}
-_ZERO_OR_ONE = re.compile(r"'?\+?0*([01])(?:[.,]0*)?(?:[eE][+-]?0+)?")
 _REPEAT_COLUMNS = ("repeat", "epoch")
-
-
-@dataclass(frozen=True)
-class Question:
-    arms: tuple[str, str]
-    pair_by: Sequence[str] = ("task",)
-    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """A row is kept if each of these columns has one of its values."""
-    cluster_by: Sequence[str] = ()
-    margin: float | None = None
-    """As a proportion."""
-    arm_column: str = "arm"
-    success_column: str = "success"
 
 
 class Gap(NamedTuple):
@@ -69,26 +53,15 @@ class Answer:
     warnings: list[str]
 
 
-class _Result(NamedTuple):
-    row: Row
-    success: bool | None
-    blocked: bool
-    rerolled: bool
-
-
-_Key = tuple[str, ...]
-_Results = dict[_Key, list[_Result | None]]
-
-
 def compare_table(path: Path, question: Question) -> Answer:
     if tidy(question.arms[0]) == tidy(question.arms[1]):
         raise InputError(f'--arms names "{question.arms[0]}" twice; give two different arms.')
     table = read_table(path, [question.arm_column, question.success_column, *question.pair_by])
-    _require_columns(table, question)
-    rows = _select(table, question.where)
-    results = _pair_up(table, rows, question)
+    require_columns(table, question)
+    rows = select_rows(table, question.where)
+    results = pair_up(table, rows, question)
     cluster_by = question.cluster_by or _without_repeats(question.pair_by)
-    cluster_of = _clusters(table, results, cluster_by)
+    cluster_of = clusters_of(table, results, cluster_by)
 
     def pairs_under(scoring: Scoring) -> list[Pair]:
         kept = (
@@ -100,7 +73,7 @@ def compare_table(path: Path, question: Question) -> Answer:
             (cluster_of[key], _scored(one, scoring), _scored(other, scoring)) for key, (one, other) in kept
         ]
 
-    def gaps(applies: Callable[[_Result | None], bool]) -> list[Gap]:
+    def gaps(applies: Callable[[Result | None], bool]) -> list[Gap]:
         return [
             Gap(arm, dict(zip(question.pair_by, key, strict=True)))
             for key, sides in results.items()
@@ -144,95 +117,8 @@ def compare_table(path: Path, question: Question) -> Answer:
     )
 
 
-def _scored(side: _Result | None, scoring: Scoring) -> bool | None:
+def _scored(side: Result | None, scoring: Scoring) -> bool | None:
     return None if side is None or (side.rerolled and scoring.rerolled_as_missing) else side.success
-
-
-def _require_columns(table: Table, question: Question) -> None:
-    needed = [(question.arm_column, "--arm-column"), (question.success_column, "--success-column")]
-    for name, option in [*needed, *((name, "--pair-by") for name in question.pair_by)]:
-        if not table.find(name):
-            hint = suggest(name, filter(None, table.columns))
-            raise InputError(f'{table.path}: there is no column "{name}" ({option} names another); {hint}')
-    if table.column(question.arm_column) in map(table.column, question.pair_by):
-        raise InputError(f'--pair-by cannot hold "{question.arm_column}", which is what a pair differs in.')
-
-
-def _select(table: Table, where: Mapping[str, Sequence[str]]) -> Sequence[Row]:
-    rows = table.rows
-    for name, values in where.items():
-        column = table.column(name)
-        for value in values:
-            _require_value(table, rows, column, value)
-        wanted = set(map(_folded, values))
-        rows = [row for row in rows if row.at(column).casefold() in wanted]
-    return rows
-
-
-def _require_value(table: Table, rows: Sequence[Row], column: int, value: str) -> None:
-    wanted = _folded(value)
-    if not any(row.at(column).casefold() == wanted for row in rows):
-        subject = "no row" if len(rows) == len(table.rows) else "no row that --where keeps"
-        hint = suggest(value, dict.fromkeys(filter(None, (row.at(column) for row in rows))))
-        raise InputError(f'{table.path}: {subject} has {table.columns[column]} "{value}"; {hint}')
-
-
-def _pair_up(table: Table, rows: Sequence[Row], question: Question) -> _Results:
-    arm, success = table.column(question.arm_column), table.column(question.success_column)
-    keys, outcomes = [table.column(name) for name in question.pair_by], table.find("outcome")
-    doubts = table.find("rerolled"), table.find("unchecked")
-    for name in question.arms:
-        _require_value(table, rows, arm, name)
-    spell = tidy if len(set(map(_folded, question.arms))) == 1 else _folded
-    side_of = {spell(name): side for side, name in enumerate(question.arms)}
-    results: _Results = {}
-    for row in rows:
-        side = side_of.get(spell(row.at(arm)))
-        if side is None:
-            continue
-        key = tuple(map(row.at, keys))
-        if not key[0]:
-            raise InputError(f"{table.path}, {row.place}: {question.pair_by[0]} is empty; fill it in.")
-        sides = results.setdefault(key, [None, None])
-        if earlier := sides[side]:
-            raise _duplicate(table, question, earlier.row, row)
-        solved = _success(table, row, success)
-        blocked = solved is None and any(row.at(outcome) == "blocked" for outcome in outcomes)
-        rerolled, unchecked = (any(_WORDS.get(row.at(c).casefold()) for c in own) for own in doubts)
-        result = None if unchecked else False if blocked else solved
-        sides[side] = _Result(row, result, blocked and not unchecked, rerolled)
-    return results
-
-
-def _success(table: Table, row: Row, column: int) -> bool | None:
-    text = row.at(column)
-    if number := _ZERO_OR_ONE.fullmatch(unicodedata.normalize("NFKC", text)):
-        return number[1] == "1"
-    if text.casefold() not in _WORDS:
-        raise InputError(
-            f'{table.path}, {row.place}: {table.columns[column]} is "{text[:40]}"; '
-            "write 1 or 0, true or false, pass or fail, or nothing for a missing result."
-        )
-    return _WORDS[text.casefold()]
-
-
-def _duplicate(table: Table, question: Question, earlier: Row, row: Row) -> InputError:
-    pair = ", ".join(f"{name}={row.at(table.column(name))}" for name in question.pair_by)
-    arm, success = table.column(question.arm_column), table.column(question.success_column)
-    differing = [i for i in range(len(table.columns)) if i != success and row.at(i) != earlier.at(i)]
-    # Columns of the design (model, step) come before measurements in nearly every export.
-    apart = [table.columns[i] for i in differing if i < success and i != arm][:1] or [
-        table.columns[i] for i in differing if i != arm
-    ][:3]
-    cure = (
-        f"they differ in {', '.join(apart)}, so add what tells them apart to --pair-by or --where"
-        if apart
-        else "delete one, or number them in a repeat column and add that to --pair-by"
-    )
-    return InputError(
-        f"{table.path}, {row.place}: arm {row.at(arm)} already has a result for {pair} "
-        f"({earlier.place}); {cure}."
-    )
 
 
 def _without_repeats(pair_by: Sequence[str]) -> list[str]:
@@ -241,7 +127,7 @@ def _without_repeats(pair_by: Sequence[str]) -> list[str]:
     return rest if len(rest) < len(pair_by) else []
 
 
-def _repeats(pair_by: Sequence[str], results: _Results) -> float:
+def _repeats(pair_by: Sequence[str], results: Results) -> float:
     """How many times, on average, a pair was run."""
     places = [place for place, name in enumerate(pair_by) if heading(name) not in _REPEAT_COLUMNS]
     return len(results) / len({tuple(key[place] for place in places) for key in results}) if places else 1.0
@@ -258,23 +144,6 @@ def _compare(
 def _filled(pairs: Sequence[Pair], repeats: float, floor: float = ICC_FLOOR) -> tuple[Comparison, Comparison]:
     against = _compare(pairs, repeats, "against", floor)
     return against, _compare(pairs, repeats, "for", floor) if any(None in pair for pair in pairs) else against
-
-
-def _clusters(table: Table, results: _Results, cluster_by: Sequence[str]) -> dict[_Key, _Key]:
-    columns = [table.column(name) for name in cluster_by]
-    names = ",".join(cluster_by)
-    found = {}
-    for key, sides in results.items():
-        row, *partner = (side.row for side in sides if side)
-        found[key] = tuple(map(row.at, columns)) or key
-        if not found[key][0]:
-            raise InputError(f"{table.path}, {row.place}: {cluster_by[0]} is empty; fill in its cluster.")
-        if any(other.at(column) != row.at(column) for other in partner for column in columns):
-            raise InputError(
-                f"{table.path}, {partner[0].place}: {names} differs from its partner's ({row.place}); "
-                "--cluster-by needs a column that both rows of a pair share."
-            )
-    return found
 
 
 def _rates(pairs: Sequence[Pair], icc_floor: float) -> tuple[Rate, Rate]:
@@ -305,7 +174,7 @@ def _verdicts(found: Comparison, margin: float | None) -> dict[str, Verdict]:
 
 
 def _warnings(
-    table: Table, rows: Sequence[Row], results: _Results, question: Question, found: Comparison
+    table: Table, rows: Sequence[Row], results: Results, question: Question, found: Comparison
 ) -> list[str]:
     warnings = []
     arm, success = table.column(question.arm_column), table.column(question.success_column)
@@ -319,7 +188,3 @@ def _warnings(
             f"add --cluster-by {name}."
         )
     return warnings
-
-
-def _folded(value: str) -> str:
-    return tidy(value).casefold()

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graftbench.analysis.scoring import as_reported
 from graftbench.core.errors import InputError, suggest
 from graftbench.grading import load_grades
 from graftbench.records.store import open_run
@@ -15,13 +16,15 @@ if TYPE_CHECKING:
 def load_run(path: Path | str) -> "pandas.DataFrame":
     """One row for each planned step, as in grades.jsonl, with columns `tags.NAME` and `metrics.NAME`.
 
-    `success` is a nullable boolean, so its mean leaves out blocked and unfinished steps.
+    `success` is a nullable boolean, so its mean leaves out blocked, unfinished and unchecked steps.
     `attrs` holds the run's `standing`, `deviations` and `warnings`.
     """
     import pandas
 
     grades = load_grades(open_run(path))
-    frame = pandas.json_normalize(grades.rows).astype({"success": "boolean", "cost": "float64"})
+    frame = pandas.json_normalize([*map(dict, as_reported(grades.rows))]).astype(
+        {"success": "boolean", "cost": "float64"}
+    )
     frame.attrs = {"standing": grades.standing, "deviations": grades.deviations, "warnings": grades.warnings}
     return frame
 

@@ -77,6 +77,8 @@ class Panel:
             unreadable=sum(row["verdict"] == "unreadable" for row in self._verdicts[role].values()),
             flips=sum(row.get("flipped", False) for row in self._verdicts[role].values()),
             forfeits=sum(bool(row["forfeit"]) for row in self._verdicts[role].values()),
+            given_up=sum(sum(row.get("given_up", {}).values()) for row in rows),
+            rerolled=sum(row.get("rerolled", False) for row in self._verdicts[role].values()),
             agreement=None if is_primary else agreement(labels, alpha=self._grid.brief.alpha),
             tokens=_total(row["tokens"] for row in rows if row["calls"]),
             cost=_total(row["cost"] for row in rows if row["calls"]),

@@ -232,6 +232,10 @@ class Judge:
     unreadable: int
     flips: int
     forfeits: int
+    given_up: int
+    """Attempts, in calibration too."""
+    rerolled: int
+    """Pairs."""
     agreement: Agreement | None
     """With the primary judge, over the pairs that both were asked."""
     tokens: float | None

@@ -43,7 +43,8 @@ def compare(
       graftbench compare results.csv --arms patch rewrite \\
           --pair-by task,model --where regime=parity --cluster-by task
     """
-    from graftbench.analysis.compare import Question, compare_table
+    from graftbench.analysis.compare import compare_table
+    from graftbench.analysis.paired_rows import Question
     from graftbench.report.comparison import as_data, as_text
 
     if margin is not None and not 0 < margin < 100:

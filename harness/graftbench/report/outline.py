@@ -262,6 +262,8 @@ def about_judge(judge: Judge) -> str:
         )
     if odd := _left_out(judge.unreadable, "unreadable and scored as ties", judge.forfeits, "forfeited"):
         text += f" Pairs: {odd}."
+    if judge.given_up:
+        text += f" Attempts given up: {judge.given_up:,}; pairs re-rolled: {judge.rerolled:,}."
     if judge.flips:
         text += f" Its verdict flipped with the order of the texts on {counted(judge.flips, 'pair')}."
     return f"{text} Tokens {amount(judge.tokens)}, cost {money(judge.cost)}."
