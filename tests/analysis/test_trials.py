@@ -254,7 +254,7 @@ def test_deleting_a_fact_from_a_new_run_fails_verify_and_hides_nothing(cli):
 def test_a_run_of_edition_1_verifies_untouched_and_is_analysed_with_the_facts_that_it_lacks(cli):
     shutil.copytree(ROOT / "tests/stored/rerolled", RUN)
     before = snapshot(RUN)
-    assert not any("rerolled" in row for row in grades())
+    assert not any("rerolled" in row for row in grades(without=()))
     assert cli("verify", RUN).status == 0
     outputs = analyzed(cli, RUN)
     assert_all_say(outputs, "steps were re-rolled (1 in view)", "G: pass under the rules of graftbench 0.1.0")
