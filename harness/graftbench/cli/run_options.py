@@ -96,7 +96,7 @@ class RunFlags:
 
         names = ModelNames(tuple(models), _roles(self.role), self.base_url)
         scope = Scope(arms=tuple(self.arm or ()), limit=self.limit, repeats=self.repeats)
-        loaded = load_study(brief, size=self.size, corpus=_corpus(self.corpus))
+        loaded = load_study(brief, size=self.size, corpus=_corpus(self.corpus), limit=self.limit)
         if check:
             check(loaded.study)
         return propose(loaded, names, scope, exploratory=self.exploratory)

@@ -102,6 +102,8 @@ class Manifest(Strict):
     """By section."""
     tasks: str
     """The SHA-256 of tasks.jsonl."""
+    first_tasks: int | None = Field(default=None, ge=1)
+    """Set if tasks.jsonl holds only so many tasks of each large section."""
     brief: StoredBrief
 
     @property

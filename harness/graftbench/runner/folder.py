@@ -14,7 +14,7 @@ from graftbench.records.journal.chain import JOURNAL, journal_paths
 from graftbench.records.journal.files import JournalFile
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
-from graftbench.records.manifest import Manifest
+from graftbench.records.manifest import Manifest, Scope
 from graftbench.records.store import MANIFEST, TASKS, Run, open_run, standing_of
 from graftbench.runner.budget import Spending
 from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
@@ -123,6 +123,8 @@ def _awaited(path: Path, past: ResumeState, shard: Shard) -> set[str]:
 def _other_study(stored: Manifest, wanted: Manifest) -> str | None:
     if (stored.study, stored.size) != (wanted.study, wanted.size):
         return f"it is of {stored.study} at {f'--size {stored.size}' if stored.size else 'its default size'}"
+    if stored.first_tasks and not Scope(limit=stored.first_tasks).covers(Scope(limit=wanted.options.limit)):
+        return f"it holds only the first {stored.first_tasks:,} tasks of its large corpus"
     before, now = stored.fingerprint, wanted.fingerprint
     # A grader decides nothing that is sent, and a change to one is reported with the grades.
     changes = [in_words(key, before, now) for key in changed_keys(before, now) if kind_of(key) != "grader"]

@@ -47,7 +47,7 @@ def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
     own = (
-        registration(load_study(loaded.path, size=study.size, edition=study.edition))
+        registration(load_study(loaded.path, size=study.size, edition=study.edition, limit=scope.limit))
         if loaded.corpus_files
         else state
     )
@@ -78,6 +78,7 @@ def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory
         fingerprint=state.fingerprint,
         graders={section: GraderUsed.of(grader) for section, grader in loaded.graders.items()},
         tasks=hashlib.sha256(tasks.encode()).hexdigest(),
+        first_tasks=loaded.first_tasks,
         brief=StoredBrief.of(study),
     )
     manifest = manifest.model_copy(update={"standing": standing_of(manifest, study)})

@@ -24,7 +24,9 @@ def as_begun(proposal: Proposal, folder: Path) -> Proposal:
         return proposal
     if _was_amended_by_a_release(run, proposal):
         return _from_its_stored_study(run, proposal)
-    return _at_edition(proposal, run.manifest.edition) if run.manifest.edition < wanted.edition else proposal
+    if run.manifest.edition < wanted.edition or (wanted.first_tasks and not run.manifest.first_tasks):
+        return _at_edition(proposal, run.manifest.edition, run.manifest.first_tasks)
+    return proposal
 
 
 def _was_amended_by_a_release(run: Run, proposal: Proposal) -> bool:
@@ -50,14 +52,17 @@ def _from_its_stored_study(run: Run, proposal: Proposal) -> Proposal:
     )
 
 
-def _at_edition(proposal: Proposal, edition: int) -> Proposal:
+def _at_edition(proposal: Proposal, edition: int, first_tasks: int | None) -> Proposal:
     """The lab's files are read again, so that a change of the user's own is still refused."""
     now = proposal.loaded
-    loaded = load_study(now.path, size=now.study.size, corpus=now.corpus_files, edition=edition)
+    loaded = load_study(
+        now.path, size=now.study.size, corpus=now.corpus_files, edition=edition, limit=first_tasks
+    )
     tasks = tasks_text(loaded.study)
     changed = {
         "fingerprint": fingerprint(loaded),
         "tasks": hashlib.sha256(tasks.encode()).hexdigest(),
+        "first_tasks": loaded.first_tasks,
         "brief": StoredBrief.of(loaded.study),
     }
     return replace(

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar, get_type_hints
 
@@ -28,6 +29,9 @@ from graftbench.trees.ordering import with_keys_in_order
 
 T = TypeVar("T")
 
+LARGE_CORPUS = 2_000
+"""Of a section with more tasks than this, a trial makes only the first."""
+
 
 @contextmanager
 def typed_at(document: Document) -> Iterator[None]:
@@ -47,6 +51,10 @@ class TaskBuilder:
     edition: Edition
     drawn_seed: int
     """What `seed: witness` stands for."""
+    first_tasks: int | None = None
+    """How many tasks of a large corpus to make; by default, all."""
+    cut: list[str] = field(default_factory=list)
+    """The sections of which only the first tasks were made."""
     generators: dict[str, Code] = field(default_factory=dict)
     files: set[LabFile] = field(default_factory=set)
     documents: dict[str, str] = field(default_factory=dict)
@@ -70,11 +78,34 @@ class TaskBuilder:
         if trees and corpus.seed == "witness":
             self.documents[section] = digest([digest(tree.to_data()) for tree in trees])
         source = Source(self.grammar, self.drawn_seed if corpus.seed == "witness" else corpus.seed, trees)
-        tasks = _made(Task, code, lambda: generate(source, **options | sizes.get(size or "", {})), document)
+        options |= sizes.get(size or "", {})
+        tasks = _made(
+            Task, code, lambda: self._generated(section, code, partial(generate, source), options), document
+        )
         for task in tasks if code.file.lab.origin == "lab" else ():
             with code.reporting_errors():
                 _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
         return tasks
+
+    def _generated(
+        self, section: str, code: Code, generate: Callable[..., Iterable[Task]], options: dict[str, Json]
+    ) -> Iterable[Task]:
+        first, count = self.first_tasks, options.get("count")
+        if first is None:
+            return generate(**options)
+        large = max(first, LARGE_CORPUS)
+        if code.file.lab.origin == "lab":  # Its size shows only as it yields.
+            tasks = list(islice(generate(**options), large + 1))
+            if len(tasks) <= large:
+                return tasks
+        elif isinstance(count, int) and large < count <= MAX_TASKS:
+            tasks = list(
+                generate(**options | {"count": first})
+            )  # A bundled one's first tasks do not depend on it.
+        else:
+            return generate(**options)
+        self.cut.append(section)
+        return tasks[:first]
 
     def probes(self, name: str, seed: int, document: Document) -> tuple[Probe, ...]:
         code = self.generator(name, document)

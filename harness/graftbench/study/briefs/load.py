@@ -10,7 +10,7 @@ from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Task
 from graftbench.study.briefs.front import front_matter, resolve, section_in, shared_arms
 from graftbench.study.briefs.generation import TaskBuilder, typed_at
-from graftbench.study.briefs.lockfile import read_lock
+from graftbench.study.briefs.lockfile import lock_path, read_lock
 from graftbench.study.briefs.names import find_brief, name_of
 from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.study.briefs.references import plan_problems
@@ -28,6 +28,9 @@ from graftbench.study.taskfile import check_task
 
 MAX_BYTES = MEGABYTE
 """Of a brief, and of a prompt."""
+
+FIRST_TASKS = 100
+"""The fewest tasks that are made of a large corpus, so that a trial has room to be widened."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class LoadedBrief:
     """What `seed: witness` stood for."""
     documents: Mapping[str, str]
     """The hash of the documents of each section with `seed: witness`."""
+    first_tasks: int | None
+    """Set if only so many tasks of a large section were made."""
 
     def broken_invariants(self) -> Iterator[str]:
         """What no task should do, by the rules of all tasks and by those of its generator."""
@@ -70,11 +75,15 @@ def load_study(
     corpus: Mapping[str | None, Path] | None = None,
     edition: int | None = None,
     drawn_seed: int | None = None,
+    limit: int | None = None,
 ) -> LoadedBrief:
     """`corpus` gives files of tasks to run in place of a section's own; under None, of every section's.
 
     The edition is by default that of the brief's lock, or the newest if it has none. So is the seed that
     `seed: witness` stands for, which is 0 until there is a witness.
+
+    `limit` says that only so many tasks of each section are wanted. It spares making the whole of a large
+    corpus, unless the brief has a lock, which only the whole can be checked against.
     """
     file = find_brief(name_or_path)
     lab, name, text = file.lab, name_of(file.name), read_text(file.path, MAX_BYTES)
@@ -87,12 +96,14 @@ def load_study(
 
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
-    builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition], drawn_seed)
+    first_tasks = max(limit, FIRST_TASKS) if limit and not lock_path(file.path).exists() else None
+    builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition], drawn_seed, first_tasks)
     graders = _graders(lab, brief, document, edition)
     tasks = _tasks(builder, brief, document, size, corpus or {})
-    # A file of someone else's tasks need not carry every tag that the brief names.
-    _check_plan(brief, None if corpus else tasks, graders, document)
-    if not corpus:
+    # A file of someone else's tasks, or a part of the corpus, need not carry every tag that the brief names.
+    whole = not (corpus or builder.cut)
+    _check_plan(brief, tasks if whole else None, graders, document)
+    if whole:
         check_tags(brief, tasks, document)
 
     prompts, built_in = prompt_files(lab, brief, tasks, document)
@@ -115,6 +126,7 @@ def load_study(
         corpus or {},
         drawn_seed,
         builder.documents,
+        first_tasks if builder.cut else None,
     )
 
 
