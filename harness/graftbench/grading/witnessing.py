@@ -49,9 +49,7 @@ class Witnessing:
             signed += f", and only the tasks of {', '.join(witness.drawn)} were drawn after that"
         else:
             signed += ", when its tasks already existed"
-        unchecked = (
-            ' Whose signature it is has not been checked; "graftbench verify RUN --trust PEM" does that.'
-        )
+        unchecked = ' That signature has not been checked; "graftbench verify RUN --trust PEM" does that.'
         return f"{signed}.{'' if self.signature_checked else unchecked}"
 
     def as_json(self) -> dict[str, Json]:
