@@ -116,6 +116,11 @@ def grades(run=RUN, without=("seconds", "cost")):
     return [{k: v for k, v in row.items() if k not in without} for row in lines(Path(run) / "grades.jsonl")]
 
 
+def results(run=RUN):
+    """The grades, less what they say of attempts that failed on the way."""
+    return grades(run, without=("seconds", "cost", "given_up", "rerolled", "bought_twice"))
+
+
 def outcomes(run=RUN):
     return Counter(row["outcome"] for row in grades(run))
 

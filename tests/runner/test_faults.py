@@ -26,6 +26,7 @@ from tests.runner.labs import (
     make_lab,
     on,
     outcomes,
+    results,
     spawn,
 )
 
@@ -88,7 +89,7 @@ def test_faults_and_kills_end_in_the_grades_of_a_clean_run(cli):
             victims[-1].communicate(timeout=PATIENCE)
     assert [victim.returncode for victim in victims] == [-signal.SIGKILL] * 3 + [0]
     assert len(server.requests) > len(served)
-    assert grades() == grades("clean")
+    assert results() == grades("clean") and any("given_up" in row for row in grades())
     assert len(replies()) == len(set(replies())) == 48
     assert len(served) <= 48 + 4 * len(kill_after)
     assert cli("verify", RUN).status == 0
@@ -258,12 +259,12 @@ HOSTILE = {
 def test_any_reply_is_graded_stored_and_replayed(cli, reply):
     make_lab(EDITS.replace("view: {show:", "view: {corrections: 1, show:"))
     with loopback(reply) as server:
-        results = [cli(*on(server, "--limit", 1, "--arm", "view"))]
+        ran = [cli(*on(server, "--limit", 1, "--arm", "view"))]
     (before,) = grades()
-    results += [cli("verify", RUN), cli("regrade", RUN, "--replay")]
-    assert [result.status for result in results] == [0, 0, 0]
+    ran += [cli("verify", RUN), cli("regrade", RUN, "--replay")]
+    assert [result.status for result in ran] == [0, 0, 0]
     assert before["success"] is False and grades() == [before]
-    assert not any("\x1b" in result.out + result.err for result in results)
+    assert not any("\x1b" in result.out + result.err for result in ran)
     for line in journals()[0].read_text("ascii").splitlines():
         json.loads(line, parse_constant=pytest.fail)
 

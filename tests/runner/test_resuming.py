@@ -20,6 +20,7 @@ from tests.runner.labs import (
     make_lab,
     on,
     outcomes,
+    results,
     snapshot,
     write,
 )
@@ -38,7 +39,8 @@ def test_a_conversation_resumes_at_the_call_where_it_stopped(cli):
         assert cli(*on(server)).status == 0
     answered = server.requests[:5] + server.requests[6:]
     assert sorted(seen.raw for seen in answered) == sorted(seen.raw for seen in clean.requests)
-    assert grades() == grades("clean") and len(journals()) == 2
+    assert results() == grades("clean") and len(journals()) == 2
+    assert [row["given_up"] for row in grades() if "given_up" in row] == [{"HTTP 402": 1}]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,8 @@ from graftbench.episode.prompting import PromptWriter
 from graftbench.study.briefs.load import load_study
 from graftbench.study.briefs.lock import registration, stored_differences
 from graftbench.study.briefs.lockfile import read_lock
-from graftbench.study.lab import BUNDLED, places
+from graftbench.study.lab import BUNDLED, code, places, released
 from tests.loopback import loopback
-from tests.study.conftest import BRIEF
 from tests.study.own_code import add_study
 
 BRIEF, LOCK = "briefs/BRIEF-own.md", "briefs/BRIEF-own.lock"
@@ -173,18 +172,18 @@ def release(tmp_path_factory, monkeypatch):
         shutil.copytree(
             BUNDLED.root / folder, root / folder, ignore=shutil.ignore_patterns("*.lock", "*.pyc")
         )
-    monkeypatch.setattr(places, "BUNDLED", places.Lab(root))
+    for module in (places, code, released):
+        monkeypatch.setattr(module, "BUNDLED", places.Lab(root))
     return root
 
 
 def test_a_comment_in_a_bundled_grader_changes_no_lock_but_a_grader_added_to_a_clone_is_hashed(
     lab, cli, release
 ):
+    add_study(lab)
     shutil.copy(release / "graders/standard.py", release / "graders/mine.py")
     for grader, differences in (("standard", []), ("mine", ['the grader "mine" changed'])):
-        lab.write(
-            "briefs/BRIEF-g.md", lab.read(BRIEF).replace("question:", (f"grader: {grader}\nquestion:"), 1)
-        )
+        lab.write("briefs/BRIEF-g.md", lab.read(BRIEF).replace("grader: strict", f"grader: {grader}"))
         (lab.root / "briefs/BRIEF-g.lock").unlink(missing_ok=True)
         assert cli("register", "g").status == 0
         lab.commit()
