@@ -47,6 +47,16 @@ def loopback_only(monkeypatch):
 
 
 @pytest.fixture
+def resolve(tmp_path):
+    def run(name, yaml=None, base_url=None, **settings):
+        if yaml is not None:
+            (tmp_path / "models.yaml").write_bytes(yaml.encode())
+        return resolve_model(name, lab_root=tmp_path, base_url=base_url, settings=Settings(**settings))
+
+    return run
+
+
+@pytest.fixture
 def model_at(tmp_path):
     """The model that this entry of models.yaml declares."""
 

@@ -1,6 +1,5 @@
 """The litellm route, judged by the bytes that reach a loopback server."""
 
-import json
 import os
 import subprocess
 import sys
@@ -13,55 +12,12 @@ from graftbench.gateway.failures import Halt
 from graftbench.gateway.providers import tool_traffic
 from graftbench.gateway.serving import serving
 from tests.gateway.conftest import HELLO, KEY, TOOLS, call, calls
+from tests.gateway.providers import anthropic_says, message, sse, stream_of, text
 from tests.loopback import DROP, Raw, completion, dead_url, error, events, loopback, tool_call, whole
 
 THINKING = {"type": "thinking", "thinking": "Look first.", "signature": "c2lnbmVk"}
 TOOL_USE = {"type": "tool_use", "id": "toolu_1", "name": "find", "input": {"query": "hero"}}
-COUNTS = {"input_tokens": 10, "cache_read_input_tokens": 200, "cache_creation_input_tokens": 30}
 ASK = Request("editor", HELLO.messages, TOOLS)
-
-
-def message(*blocks, stop="end_turn", usage=COUNTS | {"output_tokens": 5}):
-    head = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5-20250929"}
-    return head | {"content": list(blocks), "stop_reason": stop, "usage": usage}
-
-
-def text(words):
-    return {"type": "text", "text": words}
-
-
-def stream_of(reply):
-    yield {"type": "message_start", "message": reply | {"content": [], "stop_reason": None, "usage": COUNTS}}
-    yield {"type": "ping"}
-    for index, block in enumerate(reply["content"]):
-        if block["type"] == "text":
-            start, deltas = text(""), [{"type": "text_delta", "text": letter} for letter in block["text"]]
-        elif block["type"] == "thinking":
-            start = {"type": "thinking", "thinking": ""}
-            deltas = [
-                {"type": "thinking_delta", "thinking": block["thinking"]},
-                {"type": "signature_delta", "signature": block["signature"]},
-            ]
-        else:
-            start = block | {"input": {}}
-            deltas = [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
-        yield {"type": "content_block_start", "index": index, "content_block": start}
-        yield from ({"type": "content_block_delta", "index": index, "delta": piece} for piece in deltas)
-        yield {"type": "content_block_stop", "index": index}
-    yield {
-        "type": "message_delta",
-        "delta": {"stop_reason": reply["stop_reason"]},
-        "usage": {"output_tokens": 5},
-    }
-    yield {"type": "message_stop"}
-
-
-def sse(*parts):
-    return events(*(f"event: {part['type']}\ndata: {json.dumps(part)}\n\n" for part in parts), done=False)
-
-
-def anthropic_says(reply):
-    return lambda body: sse(*stream_of(reply)) if body.get("stream") else whole(reply)
 
 
 @pytest.fixture

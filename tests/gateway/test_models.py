@@ -3,21 +3,10 @@
 import pytest
 
 from graftbench.core.errors import InputError
-from graftbench.gateway.models import Model, check_key, price_of, resolve_model
-from graftbench.study.briefs.schema import Settings
+from graftbench.gateway.models import Model, check_key, price_of
 from tests.gateway.conftest import KEY
 
 URL = "http://127.0.0.1:8000/v1"
-
-
-@pytest.fixture
-def resolve(tmp_path):
-    def run(name, yaml=None, base_url=None, **settings):
-        if yaml is not None:
-            (tmp_path / "models.yaml").write_bytes(yaml.encode())
-        return resolve_model(name, lab_root=tmp_path, base_url=base_url, settings=Settings(**settings))
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from graftbench.core.chat import Request, user
 from graftbench.gateway.monitor import SILENT_CALLS, ReplyMonitor
 from tests.gateway.conftest import HELLO, TOOLS, calls
-from tests.loopback import completion, loopback, tool_call, whole
+from tests.loopback import completion, error, loopback, tool_call, whole
 
 
 @pytest.fixture
@@ -65,3 +65,23 @@ def test_a_server_that_never_returns_a_tool_call_is_noticed(warnings):
     requests = [Request("editor", HELLO.messages, TOOLS)] * (SILENT_CALLS + 1)
     assert "--enable-auto-tool-choice" in warnings(["text"], requests)[0]
     assert warnings([completion(message={"tool_calls": [tool_call("find")]}), "text"], requests) == []
+
+
+def test_the_first_tool_call_that_is_left_as_text_is_noticed_whatever_else_was_parsed(warnings):
+    parsed = completion(message={"tool_calls": [tool_call("find")]})
+    as_text = '<tool_call>{"name": "find", "arguments": {}}</tool_call>'
+    ask = Request("editor", HELLO.messages, TOOLS)
+    for script in (
+        [as_text],
+        [parsed, as_text],
+        [completion(as_text, message={"tool_calls": [tool_call("find")]})],
+    ):
+        (warning,) = warnings(script, [ask] * len(script))
+        assert "a tool call as text" in warning
+    assert warnings([as_text], [HELLO]) == warnings(["I could not find it."], [ask]) == []
+
+
+def test_a_server_that_often_cannot_parse_the_model_is_suspected(warnings):
+    unread = error(500, "Failed to parse input at pos 0: x")
+    assert "could not parse 3 of the first 3 replies" in warnings([unread])[0]
+    assert warnings([unread, unread, "Hi"]) == []

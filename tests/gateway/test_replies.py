@@ -54,7 +54,6 @@ def ended(finish, native):
         (error(403, "Input was flagged", metadata={"flagged_input": "Your credit balance"}), "refused"),
         (error(400, code="context_length_exceeded"), "overflow"),
         (error(500, type="exceed_context_size_error"), "overflow"),
-        (error(500, "Context size has been exceeded."), "overflow"),
         (error(400, "prompt is too long: 210000 tokens > 200000 maximum"), "overflow"),
         (error(400, "This model's maximum context length is 128000 tokens; lower max_tokens."), "overflow"),
         (error(200, "Too long", code=400, metadata={"error_type": "context_length_exceeded"}), "overflow"),

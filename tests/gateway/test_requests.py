@@ -128,7 +128,12 @@ def test_a_proxy_is_for_other_machines_only(model_at, monkeypatch):
     with loopback("proxied") as proxy, loopback("direct") as server:
         for name in ("http_proxy", "https_proxy", "all_proxy"):
             monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
-        monkeypatch.setenv("no_proxy", "inside.example")
+        monkeypatch.setenv("no_proxy", "inside.example, 192.168.0.0/16,fd00::/8")
         assert call(model_at(server.url)).reply.text == "direct"
     assert proxy_for("https", "outside.example") == proxy.url.removesuffix("/v1")
     assert not any(proxy_for("https", host) for host in ("inside.example", "localhost", "::1"))
+    assert [bool(proxy_for("http", host)) for host in ("192.168.3.4", "fd00::1", "192.169.0.1")] == [
+        False,
+        False,
+        True,
+    ]

@@ -4,25 +4,37 @@ import base64
 import math
 import struct
 from dataclasses import dataclass, field, fields
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, cast
 
 from graftbench.core.canonical import Json
 from graftbench.core.chat import Ending, Reply
 from graftbench.gateway.decoding import dig
 from graftbench.gateway.failures import MODEL_FAULTS, Fault
 
-CostSource: TypeAlias = Literal["gateway", "price", "unbilled"]
+CostSource: TypeAlias = Literal["gateway", "price", "estimate", "unbilled"]
 
-_ENDINGS: dict[Ending, str] = {
-    "stop": "stop tool_calls function_call end_turn stop_sequence tool_use tool_call eos eos_token complete "
+
+def _by_reason(**reasons: str) -> dict[str, Ending]:
+    return {reason: cast(Ending, ending) for ending, names in reasons.items() for reason in names.split()}
+
+
+_UNRECORDED_ENDINGS = _by_reason(
+    stop="stop tool_calls function_call end_turn stop_sequence tool_use tool_call eos eos_token complete "
     "completed",
-    "truncated": "length max_tokens max_output_tokens model_length",
-    "refused": "content_filter refusal safety recitation blocklist prohibited_content spii content_filtered "
+    truncated="length max_tokens max_output_tokens model_length",
+    refused="content_filter refusal safety recitation blocklist prohibited_content spii content_filtered "
     "guardrail_intervened",
-    "overflow": "model_context_window_exceeded",
-    "malformed": "malformed_function_call malformed_tool_use",
-}
-_ENDING_OF = {reason: ending for ending, reasons in _ENDINGS.items() for reason in reasons.split()}
+    overflow="model_context_window_exceeded",
+    malformed="malformed_function_call malformed_tool_use",
+)
+"""For attempts that hold no `ending`, as none of 0.1.0's do. A change here would change stored runs."""
+
+_ENDINGS = _UNRECORDED_ENDINGS | _by_reason(
+    truncated="continuation",
+    refused="model_armor escalation",
+    malformed="malformed_response unexpected_tool_call schema_enforcement_failed",
+    other="other",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +71,13 @@ class Attempt:
     answered: bool = False
     """Whether the model had its say, so that `reply_of` applies. If not, the attempt is never graded."""
     fault: Fault | None = None
+    ending: Ending | None = None
+    """How an answer ended, as that was judged when it came. None for `stop`, and where `fault` says it."""
     error: str | None = None
     host: str | None = None
     snapshot: str | None = None
+    service_tier: str | None = None
+    """The tier that served the call, where the reply names one."""
     rehearsal: bool = False
 
     def to_data(self) -> dict[str, Json]:
@@ -90,16 +106,20 @@ def reply_of(attempt: Attempt) -> Reply:
     message = dig(choice, "message")
     if not isinstance(message, dict):
         message = {"role": "assistant", "content": None}
-    return Reply(message, ending_of(choice))
+    return Reply(message, recorded_ending(attempt))
 
 
-def ending_of(choice: Json) -> Ending:
+def recorded_ending(attempt: Attempt) -> Ending:
+    return attempt.ending or ending_of(dig(attempt.body, "choices", 0), _UNRECORDED_ENDINGS)
+
+
+def ending_of(choice: Json, endings: dict[str, Ending] = _ENDINGS) -> Ending:
     """A gateway may map a reason that it does not know to "stop", so the provider's own is heard first."""
     if dig(choice, "message", "refusal"):
         return "refused"
-    native = _ENDING_OF.get(str(dig(choice, "native_finish_reason")).lower(), "stop")
+    native = endings.get(str(dig(choice, "native_finish_reason")).lower(), "stop")
     reason = dig(choice, "finish_reason") or "stop"
-    return native if native != "stop" else _ENDING_OF.get(str(reason).lower(), "other")
+    return native if native != "stop" else endings.get(str(reason).lower(), "other")
 
 
 def vectors_of(body: Json) -> tuple[tuple[float, ...], ...]:

@@ -27,7 +27,15 @@ def usage_of(usage: Json) -> Usage:
     if not total:  # No prompt is empty: zero is how some servers say that they did not count.
         return Usage()
     output = count("completion_tokens", "output_tokens")
-    return Usage(total, output, cached, written, count("completion_tokens_details.reasoning_tokens"))
+    reasoning = count("completion_tokens_details.reasoning_tokens", "output_tokens_details.thinking_tokens")
+    unlisted = (count("total_tokens") or 0) - total - (output or 0)
+    if unlisted > 0 and unlisted == (cached or 0) + (written or 0):
+        total += unlisted  # A proxy that leaves the cache out of the prompt, as Anthropic does.
+    elif unlisted > 0:
+        # xAI, and Gemini's OpenAI-compatible endpoint, count reasoning in the total alone, and bill it.
+        reasoning = reasoning if output is None else max(reasoning or 0, unlisted)
+        output = (output or 0) + unlisted
+    return Usage(total, output, cached, written, reasoning)
 
 
 def cost_of(attempt: Attempt, price: Price | None) -> tuple[float | None, CostSource | None]:
@@ -43,7 +51,8 @@ def cost_of(attempt: Attempt, price: Price | None) -> tuple[float | None, CostSo
         return figure, "gateway"
     embedding = dig(attempt.body, "data", 0) is not None  # It has no output to count.
     if price and usage.input is not None and (usage.output is not None or embedding):
-        return price.cost(usage.input, usage.output or 0, usage.cached or 0, usage.cache_write or 0), "price"
+        tokens = usage.input, usage.output or 0, usage.cached or 0, usage.cache_write or 0
+        return price.cost(*tokens, attempt.service_tier), "estimate" if price.estimated else "price"
     unsent = attempt.status is None and attempt.fault != "transient"
     if unsent or (attempt.status or 0) >= 300:
         return 0.0, "unbilled"

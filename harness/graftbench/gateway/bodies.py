@@ -25,11 +25,14 @@ _REASONING = {
     "thinking",
     "thinking_blocks",
 }
+_OPENAI = ("openai/", "azure/")
 _MAYBE_UNSENDABLE = re.compile(r"\\u[dD]|[0-9](?:[eE]|[0-9]{99})")
 
 
 def body_of(model: Model, request: Request) -> dict[str, Json]:
     body = (_embedding if request.texts else _chat)(model, request) | model.extra_body
+    if request.response_format:
+        body["response_format"] = request.response_format
     if not request.tools:
         # Servers refuse these in a request that has no tools.
         body.pop("tool_choice", None)
@@ -47,7 +50,7 @@ def is_continued(request: Request) -> bool:
 
 
 def _embedding(model: Model, request: Request) -> dict[str, Json]:
-    packs = model.route != "litellm" or model.id.startswith(("openai/", "azure/"))
+    packs = model.route != "litellm" or model.id.startswith(_OPENAI)
     return {"model": model.id, "input": list(request.texts), "encoding_format": "base64" if packs else None}
 
 
@@ -62,7 +65,7 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
     body: dict[str, Json] = {
         "model": model.id,
         "messages": messages,
-        "tools": list(request.tools) or None,
+        "tools": _tools(model, request) or None,
         "response_format": request.response_format,
         "temperature": model.temperature,
         model.max_tokens_field: model.max_tokens,
@@ -70,6 +73,13 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
     if model.stream and not model.is_reader:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     return body
+
+
+def _tools(model: Model, request: Request) -> list[dict[str, Json]]:
+    """litellm may use OpenAI's Responses API, where a tool is strict unless it says otherwise."""
+    if model.route == "litellm" and model.id.startswith(_OPENAI):
+        return [tool | {"function": {"strict": False} | tool["function"]} for tool in request.tools]
+    return list(request.tools)
 
 
 def _with_sendable_calls(message: Message) -> Message:

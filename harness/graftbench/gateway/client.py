@@ -3,8 +3,11 @@
 import asyncio
 import random
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Self
 
@@ -12,9 +15,10 @@ from graftbench.core.chat import Reply, Request
 from graftbench.core.phrasing import counted
 from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.gateway.bodies import body_of, is_continued
+from graftbench.gateway.embeddings import in_pieces, needs_pieces
 from graftbench.gateway.exchange import Exchange, attempt_of
-from graftbench.gateway.failures import Fault, Halt, Outage, retry_after
-from graftbench.gateway.models import Model, key_of
+from graftbench.gateway.failures import Fault, Halt, Outage, retry_after, retry_delay
+from graftbench.gateway.models import Model, key_of, secrets_of
 from graftbench.gateway.throttle import Throttle
 
 if TYPE_CHECKING:
@@ -26,6 +30,13 @@ OUTAGES_IN_A_ROW = 3
 _CURES: dict[Fault | None, tuple[str, str]] = {
     "key": ("the key was refused", "check {key}"),
     "money": ("the account is out of credit or over its spending limit", "add credit or raise the limit"),
+    "quota": ("the day's quota is used up", "raise it, or run the same command when it is renewed"),
+    "account": ("the account is limited or disabled", "ask the provider to restore it"),
+    "binding": (
+        "the provider refuses earlier thinking in a conversation that has changed",
+        "in models.yaml give the model replay_reasoning: false, or extra_body: {{thinking: {{type: adaptive, "
+        "block_binding: {{prefix_mismatch_behavior: drop_block}}}}}}, and start a new run with another --out",
+    ),
     "model": ("the endpoint does not know this model or path", "check the model's name and the base URL"),
     "parameter": (
         "a parameter was refused",
@@ -45,6 +56,9 @@ class Gateway:
             lambda: Throttle(concurrency, self._stopped)
         )
         self._connections: Connections | None = None
+        self._begun: Counter[str | None] = Counter()
+        self._ended: Counter[str | None] = Counter()
+        """Attempts, by base URL: several models may share a server."""
 
     async def __aenter__(self) -> Self:
         return self
@@ -73,30 +87,51 @@ class Gateway:
     ) -> Reply:
         """`admit` comes before each attempt and may raise Halt; `record` is awaited after each one."""
         throttle = self._throttles[model.name]
-        for number in count(1):
-            async with throttle.turn():
-                admit()
-                if self._stopped.is_set():
-                    raise Halt("The run was stopped; the same command resumes it.")
-                started = time.monotonic()
-                attempt = await self._attempt(model, request)
-                wait = _wait(model, attempt, number)
-                # Before the turn passes on, or the next call would run into the same limit.
+        pieces: list[Attempt] = []
+        crowded = False
+        with ExitStack() as until_answered:
+            for number in count(1):
+                async with throttle.turn():
+                    admit()
+                    if self._stopped.is_set():
+                        raise Halt("The run was stopped; the same command resumes it.")
+                    started = time.monotonic()
+                    attempt, alone = await self._attempt(model, request, pieces)
+                    if attempt.fault == "crowded" and crowded and alone:
+                        # The server's cache held nothing else, so this conversation is too long for it.
+                        attempt = replace(attempt, fault="overflow", answered=True)
+                    elif attempt.fault == "crowded" and not crowded:
+                        crowded = True
+                        until_answered.enter_context(throttle.single_file())
+                    wait = _wait(model, attempt, number)
+                    # Before the turn passes on, or the next call would run into the same limit.
+                    _pace(throttle, attempt, started, min(wait, model.retry.longest_wait))
+                await record(attempt)
                 if attempt.answered:
-                    throttle.succeed()
-                elif attempt.fault == "rate_limit":
-                    throttle.narrow(started)
-                if attempt.fault == "rate_limit" or (not attempt.answered and retry_after(attempt.headers)):
-                    throttle.pause(min(wait, model.retry.longest_wait))
-            await record(attempt)
-            if attempt.answered:
-                break
-            _raise_if_final(model, request, attempt, number, throttle)
-            await throttle.sleep(wait)
+                    break
+                _raise_if_final(model, request, attempt, number, throttle)
+                if (
+                    attempt.seconds >= model.idle_timeout
+                ):  # Some models reason in silence, and must get to finish.
+                    model = model.model_copy(update={"idle_timeout": 2 * model.idle_timeout})
+                await throttle.sleep(wait)
         return reply_of(attempt)
 
-    async def _attempt(self, model: Model, request: Request) -> Attempt:
-        exchange = Exchange(body_of(model, request), {key_of(model)})
+    async def _attempt(self, model: Model, request: Request, pieces: list[Attempt]) -> tuple[Attempt, bool]:
+        """With it, whether no other call of ours was at that server meanwhile."""
+        server, send = model.base_url, partial(self._send, model)
+        ended_before = self._ended[server]
+        self._begun[server] += 1
+        try:
+            attempt = await (
+                in_pieces(request, send, pieces) if needs_pieces(model, request) else send(request)
+            )
+        finally:
+            self._ended[server] += 1
+        return attempt, self._begun[server] == ended_before + 1
+
+    async def _send(self, model: Model, request: Request) -> Attempt:
+        exchange = Exchange(body_of(model, request), secrets_of(model))
         send = self._route(model)
         started = time.monotonic()
         await send(model, exchange)
@@ -124,12 +159,27 @@ async def _ask_reader(model: Model, exchange: Exchange) -> None:
     exchange.body = (reader.embed if "input" in exchange.request else reader.respond)(exchange.request)
 
 
+def _pace(throttle: Throttle, attempt: Attempt, started: float, wait: float) -> None:
+    if attempt.answered:
+        throttle.succeed()
+        return
+    if attempt.fault in ("rate_limit", "crowded"):
+        throttle.narrow(started)
+    if attempt.fault == "rate_limit" or _asked_wait(attempt):
+        throttle.pause(wait)
+
+
+def _asked_wait(attempt: Attempt) -> float | None:
+    asked = retry_after(attempt.headers)
+    return retry_delay(attempt.body) if asked is None else asked
+
+
 def _wait(model: Model, attempt: Attempt, number: int) -> float:
     """Never less than the server asks for, and jittered so that calls do not come back together."""
     if attempt.answered:
         return 0
     step = model.retry.first_wait
-    if (asked := retry_after(attempt.headers)) is not None:
+    if (asked := _asked_wait(attempt)) is not None:
         return asked + random.uniform(0, step / 2)
     return min(random.uniform(0.5, 1) * step * (1 << min(number - 1, 6)), model.retry.longest_wait)
 
@@ -143,8 +193,8 @@ def _raise_if_final(
         hopeless = not throttle.answered and number >= (2 if attempt.seconds > 3 else 3)
         if number < attempts and not hopeless:
             return
-    elif fault in ("transient", "rate_limit"):
-        if (asked := retry_after(attempt.headers) or 0) > model.retry.longest_wait:
+    elif fault in ("transient", "rate_limit", "crowded"):
+        if (asked := _asked_wait(attempt) or 0) > model.retry.longest_wait:
             raise Halt(
                 f"{model.name}: the server asks for a wait of {asked:,.0f} s ({attempt.error}); "
                 "run the same command after that to resume."

@@ -16,6 +16,11 @@ from graftbench.gateway.models import Model
 _KEPT_TEXT = 20_000
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
 """Finish reasons, of OpenRouter, vLLM and DeepSeek."""
+NOT_THE_MODELS: dict[str, tuple[Fault, str]] = {
+    "pup_limited_disabled": ("account", "the provider ended the reply"),
+    "missing_thought_signature": ("rejected", "the request lacks a thought signature"),
+}
+"""Finish reasons of Gemini's."""
 
 
 @dataclass(slots=True)
@@ -38,6 +43,8 @@ class Exchange:
 
 def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: float) -> Attempt:
     sent = {name: value for name, value in exchange.request.items() if name not in CONTENT}
+    if request.response_format:  # The journal stores it once too, unless it came from extra_body.
+        del sent["response_format"]
     fault, what, said = _verdict(exchange, request, sent) or (None, "", None)
     keys = [key for key in exchange.keys if fault or len(key) >= SHORTEST_KEY]
     # Hidden before anything is shortened, which could leave half a key.
@@ -50,6 +57,7 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
         body, native = json.dumps(body), None
     usage = usage_of(dig(body, "usage") or dig(body, "choices", 0, "usage"))
     fingerprint = _text(dig(body, "system_fingerprint"))
+    ending = "stop" if fault else ending_of(dig(body, "choices", 0))
     attempt = Attempt(
         sent=sent,
         wire=exchange.wire and scrub(exchange.wire, [key for key in keys if len(key) >= SHORTEST_KEY]),
@@ -61,9 +69,11 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
         seconds=round(seconds, 4),
         answered=fault is None or fault in MODEL_FAULTS,
         fault=fault,
+        ending=None if ending == "stop" else ending,
         error=": ".join(filter(None, (what, quote(said)))) or None,
         host=_host(body, headers) or host,
         snapshot=" ".join(filter(None, (_text(dig(body, "model")), fingerprint))) or None,
+        service_tier=_text(dig(body, "service_tier") or headers.get("x-gemini-service-tier")),
         rehearsal=model.is_reader or fingerprint == FINGERPRINT,
     )
     cost, source = cost_of(attempt, model.price)
@@ -80,12 +90,22 @@ def _verdict(exchange: Exchange, request: Request, sent: dict[str, Json]) -> tup
             return "rejected", f"{exchange.trouble[1]}, the limit that max_reply_bytes sets", None
         return *exchange.trouble, None
     if ending_of(choice) == "malformed":
-        return "malformed_call", "the model wrote a tool call that its provider could not read", error
+        return "malformed_call", "the model wrote what its provider could not read", error
+    for said in (dig(choice, "native_finish_reason"), reason):
+        if verdict := NOT_THE_MODELS.get(str(said).lower()):
+            return *verdict, said
     if status >= 300 or error:
         what = f"HTTP {status}" if status >= 300 else "an error inside the reply"
         fault = diagnose(status, exchange.headers, error or body, sent, continued=is_continued(request))
         return fault, what, error or body
-    if reason in _SERVER_GAVE_UP:
+    return _unfinished(exchange, request)
+
+
+def _unfinished(exchange: Exchange, request: Request) -> tuple[Fault, str, Json] | None:
+    """The verdict on a reply that reports no error."""
+    status, body = exchange.status, exchange.body
+    choice = dig(body, "choices", 0)
+    if (reason := dig(choice, "finish_reason")) in _SERVER_GAVE_UP:
         return "transient", "the server broke the reply off", reason
     if request.texts:
         whole = len(vectors_of(body)) == len(request.texts)

@@ -24,11 +24,11 @@ class Outage(Unfinished):
 
 Fault: TypeAlias = Literal[
     # Tried again.
-    "transient", "rate_limit", "unreachable",
+    "transient", "rate_limit", "unreachable", "crowded",
     # This request alone.
     "rejected",
     # The run stops.
-    "key", "money", "model", "parameter", "redirect", "history",
+    "key", "money", "model", "parameter", "redirect", "history", "quota", "account", "binding",
     # The model's own doing, and so an answer.
     "overflow", "moderation", "malformed_call", "oversize",
 ]  # fmt: skip
@@ -45,17 +45,27 @@ _MONEY = re.compile(
     r"|billing_(error|hard_limit|not_active)|payment[_ ]required|spend(ing)?[_ ](limit|cap)"
     r"|(specified|monthly|workspace) (api )?usage (limit|threshold)|key limit exceeded"
 )
+_DAILY_QUOTA = re.compile(r"quotaid\W+[\w-]*perday")
+_RETRY_DELAY = re.compile(r"retryDelay\W+([0-9]{1,9}(?:\.[0-9]+)?)s")
+_SHARED_CACHE_FULL = "context size has been exceeded"
+"""llama.cpp's words when the cache that all its slots share is full, which fails every running request."""
+_BINDING = "bound to a different conversation"
 _OVERFLOW = re.compile(
     r"context_(length|window)_exceeded|contextwindowexceeded|exceed_context_size|request_too_large"
     r"|maximum (context|prompt) length|context (size|length|window) (has been )?exceeded"
     r"|exceed\w* (the |this )?(model's )?(available |maximum )?context (size|length|window|limit)"
     r"|(prompt|input) is too long|longer than the (model's context|maximum model) length"
-    r"|input token count.{0,40}exceeds"
+    r"|input token count.{0,40}exceeds|prompt is longer than the context length"
 )
 _TOO_LARGE = re.compile(r"(string|array)_above_max_length|(payload|entity)[_ ]too[_ ]large")
-_BAD_CALL = re.compile(r"tool_use_failed|(error parsing|failed to parse) tool call")
+_BAD_CALL = re.compile(
+    r"tool_use_failed|(error parsing|failed to parse) tool call|failed to parse input at pos"
+    r"|model produced output that does not match the expected"
+)
 _WINDOW = re.compile(r"maximum context length (?:is|of) ([0-9]{1,9}) tokens")
-_MODERATION = re.compile(r"moderation|content_?(policy|filter)|content management policy|was flagged")
+_MODERATION = re.compile(
+    r"moderation|content_?(policy|filter)|content (management|filtering) policy|was flagged"
+)
 _KEY = re.compile(
     r"(invalid|incorrect|missing)[_ ](x-)?api[_ -]key|api[_ ]key[_ ](not valid|invalid)|authentication_error"
 )
@@ -98,7 +108,11 @@ def diagnose(
     advice = headers.get("x-should-retry")
     passing = code is None or code in (408, 409, 425, 429) or code >= 500
     if advice == "true" or (passing and advice != "false"):
-        return "rate_limit" if code in (429, 529) else "transient"
+        return (
+            "rate_limit"
+            if code in (429, 529) or (code, sent.get("service_tier")) == (503, "flex")
+            else "transient"
+        )
     if passing or _HISTORY.search(said):
         return "rejected"
     named = (re.search(rf"\b{re.escape(name.lower())}\b", said) for name in sent if name != "model")
@@ -119,7 +133,11 @@ def _named_fault(code: int | None, said: str, sent: Mapping[str, Json]) -> Fault
     if _MONEY.search(said):
         return "money"
     if code == 429:
-        return None
+        return "quota" if _DAILY_QUOTA.search(said) else None
+    if _SHARED_CACHE_FULL in said and (code or 500) >= 500:
+        return "crowded"
+    if _BINDING in said:
+        return "binding"
     if _KEY.search(said):
         return "key"
     if window := _WINDOW.search(said):
@@ -137,6 +155,12 @@ def _status_within(error: Json, said: str) -> int | None:
         if re.fullmatch(r"[45][0-9][0-9]", str(code)):
             return int(code)
     return next((status for name, status in _NAMED_STATUS.items() if name in said), None)
+
+
+def retry_delay(body: Json) -> float | None:
+    """The seconds that Gemini asks for, in an error's RetryInfo and not in a header."""
+    found = _RETRY_DELAY.search(json.dumps(error_in(body)))
+    return float(found[1]) if found else None
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -165,4 +189,6 @@ def quote(error: Json) -> str:
     candidates = (dig(error, "message"), dig(error, "detail"), error)
     words = next((text for text in candidates if isinstance(text, str) and text), None)
     line = " ".join((words or (json.dumps(error) if error else ""))[:2000].split())
+    # litellm advises a switch that graftbench keeps off, because it changes requests without a record.
+    line = ". ".join(sentence for sentence in line.split(". ") if "drop_params" not in sentence) or line
     return line if len(line) <= 240 else line[:237] + "..."

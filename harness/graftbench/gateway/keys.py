@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from graftbench.core.canonical import Json
 
@@ -19,19 +19,46 @@ SHORTEST_KEY = 8
 
 HIDDEN = "[key]"
 
+_PUBLIC_HEADER = re.compile(r"(anthropic|openai)-(beta|version)|http-referer|x-title", re.IGNORECASE)
+_PUBLIC_QUERY = re.compile(r"(api[-_]version=[\w.-]*)?")
+_SCHEMA = re.compile(r"schema$|^guided_json$", re.IGNORECASE)
 
-def secret_names(value: Json) -> Iterator[str]:
-    """Those of its fields, at any depth, that look like a credential."""
-    if isinstance(value, dict):
-        yield from (name for name in value if SECRET_NAME.search(str(name)))
-        value = list(value.values())
+
+def secrets_in(value: Json) -> Iterator[tuple[str, str]]:
+    """What may be a credential in these request fields, and the setting that takes it from the environment.
+
+    Any name can be that of a secret header or query parameter, so only those known to be public pass.
+    """
+    if isinstance(value, str) and re.match("https?://", value) and secret_in_url(value):
+        yield "an address with a password or a query", "query_env"
     for item in value if isinstance(value, list) else ():
-        yield from secret_names(item)
+        yield from secrets_in(item)
+    for name, item in value.items() if isinstance(value, dict) else ():
+        name = str(name)
+        if SECRET_NAME.search(name):
+            yield f'"{name}"', "key_env"
+        elif name.lower().endswith("headers") and item:
+            if not isinstance(item, dict) or not all(_PUBLIC_HEADER.fullmatch(str(each)) for each in item):
+                yield f'the headers in "{name}"', "key_env or headers_env"
+        elif name in ("extra_query", "default_query") and item:
+            yield f'the parameters in "{name}"', "query_env"
+        elif not (_SCHEMA.search(name) or name == "properties"):  # A schema's names are the user's own.
+            yield from secrets_in(item)
+
+
+def secret_in_url(url: str) -> bool:
+    address, _, query = url.strip().partition("#")[0].partition("?")
+    return "@" in address.partition("//")[2].partition("/")[0] or not _PUBLIC_QUERY.fullmatch(query)
 
 
 def scrub(value: Json, keys: Collection[str]) -> Json:
     """The value with each key hidden wherever it stands, plain or escaped."""
-    forms = {form for key in keys if key for form in (key, quote(key, safe=""), key.replace("/", "\\/"))}
+    forms = {
+        form
+        for key in keys
+        if key
+        for form in (key, quote(key, safe=""), quote_plus(key), key.replace("/", "\\/"))
+    }
     if not forms:
         return value
     text = json.dumps(value)

@@ -2,24 +2,23 @@
 
 import os
 import re
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, NamedTuple
-from urllib.parse import parse_qsl, urlsplit
+from typing import Literal, NamedTuple, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import InputError, suggest
-from graftbench.core.phrasing import too_new
-from graftbench.core.schema import Strict, merge
-from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY, secret_names
-from graftbench.gateway.prices import Price, listed_price
+from graftbench.core.schema import merge
+from graftbench.gateway.adjustments import adjustments
+from graftbench.gateway.catalog import providers_spelling
+from graftbench.gateway.models_file import BASE_URL_KEY, CallSettings, Entry, ModelsFile, checked_url
+from graftbench.gateway.prices import Price, estimated_price, listed_price
 from graftbench.study.briefs.schema import Settings
 from graftbench.study.files.yaml import read_yaml
 
 READER = "reader"
-BASE_URL_KEY = "GRAFTBENCH_API_KEY"
-"""The key of the endpoint that --base-url names. It may be unset."""
 
 
 class Hosted(NamedTuple):
@@ -49,102 +48,11 @@ _PROVIDER_KEYS = {
     provider: f"{provider.upper()}_API_KEY"
     for provider in ("anthropic", "cerebras", "deepseek", "gemini", "groq", "mistral", "openai", "xai")
 }
-_OURS = {
-    "model",
-    "messages",
-    "tools",
-    "input",
-    "stream",
-    "n",
-    "temperature",
-    "max_tokens",
-    "max_completion_tokens",
-}
+_ACCESS = {"headers_env", "query_env", "aws_signing"}
+_FREE_TO_CHANGE = {"key_env", "price", "retry", "deadline", "idle_timeout", "stream", *_ACCESS}
 
 
-class Retry(Strict):
-    attempts: int = Field(default=6, ge=1, le=100)
-    """Of one call, the first included. A call that meets rate limits gets twice as many."""
-    first_wait: float = Field(default=0.5, ge=0, le=3600)
-    """Seconds. Each further wait doubles, up to 64 times this."""
-    longest_wait: float = Field(default=300, ge=0, le=86_400)
-    """Seconds. If the server asks for a longer wait, the run stops instead."""
-
-
-class Options(Strict):
-    """What models.yaml can set for one model, or for all."""
-
-    temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """Null means not sent. If this key is absent the brief decides; so too for `max_tokens`."""
-    max_tokens: int | None = Field(default=None, ge=1)
-    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
-    extra_body: dict[str, Json] = Field(default_factory=dict)
-    """Further fields of each request."""
-    prompt_cache: Literal["5m", "1h"] | None = None
-    replay_reasoning: bool = True
-    """Whether the reasoning fields of earlier replies are sent back."""
-    stream: bool = True
-    deadline: float = Field(default=1800, gt=0, le=86_400)
-    """Seconds for one attempt, from connecting to the last byte."""
-    max_reply_bytes: int = Field(default=64 * 2**20, ge=1)
-    retry: Retry = Retry()
-    price: Price | None = None
-
-    @field_validator("extra_body")
-    @classmethod
-    def _only_adds(cls, fields: dict[str, Json]) -> dict[str, Json]:
-        for name in fields:
-            if name in _OURS:
-                raise ValueError(f'"{name}" is set by graftbench or by a key of its own; remove it here')
-        for name in secret_names(fields):
-            raise ValueError(f'"{name}" would be stored with the run; name a variable in key_env instead')
-        return fields
-
-
-class Entry(Options):
-    model: str | None = Field(default=None, min_length=1)
-    """What this name stands for; by default, itself."""
-    route: Literal["httpx", "litellm"] | None = None
-    key_env: str | None = None
-    """The name of the environment variable that holds the key."""
-    base_url: str | None = None
-
-    @field_validator("key_env")
-    @classmethod
-    def _a_name(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-            raise ValueError("give the name of a variable in capitals, such as MY_API_KEY, and never a key")
-        return name
-
-    @field_validator("base_url")
-    @classmethod
-    def _an_address(cls, url: str | None, entry: ValidationInfo) -> str | None:
-        return url and _checked_url(url, entry.data.get("key_env"))
-
-    @model_validator(mode="before")
-    @classmethod
-    def _alias(cls, data: Json) -> Json:
-        if isinstance(data, dict) and any(map(SECRET_NAME.search, data)):
-            raise ValueError("a key does not belong in this file; name its variable with key_env")
-        return {"model": data} if isinstance(data, str) else data or {}
-
-
-class ModelsFile(Strict):
-    format: int = Field(default=1, ge=1, le=1)
-    defaults: Options = Options()
-    models: dict[str, Entry] = Field(default_factory=dict)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _readable(cls, data: Json) -> Json:
-        if not isinstance(data, dict):
-            return {} if data is None else data
-        if refusal := too_new(data.get("format"), 1):
-            raise ValueError(refusal)
-        return {key: value for key, value in data.items() if value is not None}
-
-
-class Model(Options):
+class Model(CallSettings):
     """A resolved model. It is stored with the run, so it holds the name of the key's variable and no key."""
 
     name: str
@@ -154,15 +62,29 @@ class Model(Options):
     route: Literal["reader", "httpx", "litellm"]
     base_url: str | None = None
     key_env: str | None = None
+    headers_env: dict[str, str] = Field(default_factory=dict)
+    query_env: dict[str, str] = Field(default_factory=dict)
+    aws_signing: bool = False
+    asked: dict[str, Json] = Field(default_factory=dict)
+    """The settings that were adjusted because the model refuses them, with the values that were asked for."""
 
     @property
     def is_reader(self) -> bool:
         return self.route == "reader"
 
     def identity(self) -> dict[str, Json]:
-        """What can change a reply, and so must not change when a run is resumed."""
-        free = {"key_env", "price", "retry", "deadline", "stream"}
-        return {key: value for key, value in self.declared().items() if key not in free}
+        """What the user chose that can change a reply, and so must not change when a run is resumed."""
+        declared = self.as_asked().declared()
+        return {key: value for key, value in declared.items() if key not in _FREE_TO_CHANGE}
+
+    def as_asked(self) -> Self:
+        """Without its adjustments."""
+        return self.model_validate(self.declared() | self.asked | {"asked": {}})
+
+    def continuing(self, stored: "Model") -> Self:
+        """With the adjustments that a run began with, so that a newer table changes nothing in mid-run."""
+        begun = {name: getattr(stored, name) for name in ("asked", *self.asked, *stored.asked)}
+        return self.model_copy(update=begun)
 
 
 def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, settings: Settings) -> Model:
@@ -170,16 +92,19 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     declared = read_yaml(path).validated(ModelsFile) if path.exists() else ModelsFile()
     entry = declared.models.get(name, Entry())
     fields = merge(settings.model_dump(), declared.defaults.model_dump(exclude_unset=True))
-    fields = merge(fields, entry.model_dump(exclude_unset=True, include=set(Options.model_fields)))
+    fields = merge(fields, entry.model_dump(exclude_unset=True, include=set(CallSettings.model_fields)))
     target = entry.model or name
     prefix, slash, rest = target.partition("/")
     url, key_env, listed_as = entry.base_url or None, entry.key_env, None
     route: str = entry.route or "httpx"
+    access = entry.model_dump(include=_ACCESS)
 
     if base_url is not None:
         given = _given_url("--base-url", base_url, BASE_URL_KEY)
         # A key goes only to the endpoint that it was declared with.
-        url, key_env = given, (key_env if given == url else None) or BASE_URL_KEY
+        if given != url:
+            key_env, access = None, {}
+        url, key_env = given, key_env or BASE_URL_KEY
     elif target == READER and url is None:
         route, fields["price"] = "reader", fields.get("price") or Price(input=0, output=0)
     elif rest and prefix in GATEWAYS and route == "httpx":
@@ -200,33 +125,71 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
         url, key_env = _moved_by_environment(prefix, key_env)
 
     if listed_as and fields.get("price") is None:
-        fields["price"] = listed_price(listed_as, fields.get("prompt_cache"))
+        cache = fields.get("prompt_cache")
+        fields["price"] = listed_price(listed_as, cache) or (
+            estimated_price(target, cache) if route == "httpx" else None
+        )
     if route == "litellm" and prefix == "anthropic" and fields["max_tokens"] is None:
         raise InputError(f"{name} needs max_tokens: Anthropic requires a cap, and litellm would choose one.")
-    return Model.model_validate(
-        fields | {"name": name, "id": target, "route": route, "base_url": url, "key_env": key_env}
-    )
+    place = {"name": name, "id": target, "route": route, "base_url": url, "key_env": key_env}
+    return _adjusted(Model.model_validate(fields | access | place), entry)
 
 
-def providers_spelling(name: str) -> str:
-    """Briefs name models as gateways do, and two providers call theirs otherwise."""
-    prefix, _, rest = name.partition("/")
-    spellings = {"anthropic": name.replace(".", "-"), "google": f"gemini/{rest}"}
-    return spellings.get(prefix, name)
+def _adjusted(model: Model, entry: Entry) -> Model:
+    """What a model's own entry sets is sent as it is, because the table can be wrong."""
+    changes = adjustments(model, model.id, model.route)
+    for name in entry.model_fields_set - {"extra_body"}:
+        changes.pop(name, None)
+    return model.model_copy(update=changes | {"asked": {name: getattr(model, name) for name in changes}})
 
 
 def key_of(model: Model) -> str:
     """Empty if there is none."""
-    return os.environ.get(model.key_env, "").strip() if model.key_env else ""
+    return _value(model.key_env) if model.key_env else ""
+
+
+def values_of(variables: dict[str, str]) -> dict[str, str]:
+    """A model's `headers_env` or `query_env`, with each variable's value in place of its name."""
+    return {name: _value(variable) for name, variable in variables.items()}
+
+
+def secrets_of(model: Model) -> set[str]:
+    """All that must be hidden if a server echoes it. A header may be echoed without its "Bearer"."""
+    values = [*values_of(model.headers_env).values(), *values_of(model.query_env).values()]
+    return {key_of(model), *values, *(value.rpartition(" ")[2] for value in values)}
+
+
+def _value(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
 
 
 def check_key(model: Model) -> None:
+    """Refuse a model that could not sign in."""
     key = key_of(model)
     if not key and model.key_env not in (None, BASE_URL_KEY) and not model.is_reader:
         raise InputError(f"{model.name} needs an API key; set {model.key_env} in the environment.")
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(
             f"{model.key_env} holds a space or a character that no key has; set it to the key alone."
+        )
+    for name, variable in (*model.headers_env.items(), *model.query_env.items()):
+        if not re.fullmatch(r"[ -~]+", _value(variable)):
+            raise InputError(f'{model.name} needs a value for "{name}"; set {variable} to one line of ASCII.')
+    if model.route == "litellm":
+        _check_cloud(model)
+
+
+def _check_cloud(model: Model) -> None:
+    on_aws = model.id.startswith(("bedrock", "sagemaker"))
+    if on_aws and model.base_url and not (key_of(model) or model.aws_signing):
+        raise InputError(
+            f"{model.name} would send requests signed with your AWS credentials to {model.base_url}; allow "
+            "that with aws_signing: true in models.yaml, or name a Bedrock API key's variable with key_env."
+        )
+    if model.id.startswith("vertex_ai") and not (find_spec("google") and find_spec("google.auth")):
+        raise InputError(
+            f"{model.name} signs in with Google's libraries, which are not installed; "
+            'install graftbench with its "vertex" extra.'
         )
 
 
@@ -257,29 +220,6 @@ def _moved_by_environment(provider: str, key_env: str | None) -> tuple[str | Non
 
 def _given_url(where: str, url: str, key_env: str) -> str:
     try:
-        return _checked_url(url, key_env)
+        return checked_url(url, key_env)
     except ValueError as error:
         raise InputError(f"{where}: {error}.") from None
-
-
-def _checked_url(url: str, key_env: str | None) -> str:
-    """The URL is never quoted in an error, since what is wrong with it may be a key."""
-    try:
-        parts = urlsplit(url.strip())
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        sound = False
-    if not sound or not re.fullmatch(r"[!-~]+", url.strip()):
-        raise ValueError("this is not an HTTP address; write it like http://localhost:8000/v1")
-    key = os.environ.get(key_env or BASE_URL_KEY, "").strip()
-    if (
-        "@" in parts.netloc
-        or any(SECRET_NAME.search(field) for field, _ in parse_qsl(parts.query))
-        or (len(key) >= SHORTEST_KEY and key in url)
-    ):
-        raise ValueError(
-            "the address holds a key or password, which would be stored with the run; "
-            f"take it out and set {key_env or 'the variable that key_env names'} instead"
-        )
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    return parts._replace(path=path, fragment="").geturl()

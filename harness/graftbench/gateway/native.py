@@ -19,13 +19,13 @@ import httpx
 from graftbench.core.canonical import Json
 from graftbench.gateway.attempts import ending_of
 from graftbench.gateway.bodies import encoded
-from graftbench.gateway.connections import Connections, read_body
+from graftbench.gateway.connections import Connections, read_body, with_secrets
 from graftbench.gateway.decoding import decode, dig
-from graftbench.gateway.exchange import Exchange
-from graftbench.gateway.failures import Fault, error_in
+from graftbench.gateway.exchange import NOT_THE_MODELS, Exchange
+from graftbench.gateway.failures import Fault, Halt, error_in
 from graftbench.gateway.keys import SECRET_NAME
 from graftbench.gateway.models import Model, key_of
-from graftbench.gateway.providers import stop_reason, tool_traffic, usage_in
+from graftbench.gateway.providers import served_by, stop_reason, tool_traffic, usage_in
 
 # Read at import: no price table or header list from the network, and no .env file.
 _ENVIRONMENT = {
@@ -75,7 +75,7 @@ class NativeRoute:
         except Exception as error:  # litellm raises many kinds, and each is a fault of this attempt.
             translation = {"choices": [{"message": {"role": "assistant"}}]}
             # A refusal or truncation is the model's outcome even if litellm finds nothing in it to translate.
-            if ending_of({"finish_reason": stop_reason(_parts(exchange))}) in ("stop", "other"):
+            if not _says_why_it_failed(stop_reason(_parts(exchange))):
                 exchange.trouble = self._fault(error, exchange), "litellm failed"
                 exchange.body = str(error).partition("Traceback (most recent")[0]
                 if exchange.trouble[0] == "model":  # litellm's own advice is about its Python API.
@@ -91,7 +91,7 @@ class NativeRoute:
         options = json.loads(encoded(exchange.request))  # A copy, because litellm changes messages in place.
         options |= {"max_retries": 0, "num_retries": 0, "drop_params": False, "timeout": model.deadline + 60}
         # With no key given, litellm would send the provider's own to whatever address this is.
-        options["api_key"] = key_of(model) or ("none" if model.base_url else None)
+        options["api_key"] = key_of(model) or ("none" if model.base_url and not model.aws_signing else None)
         options["api_base"] = model.base_url
         if "input" in options:
             reply = await self._litellm.aembedding(**options)
@@ -137,7 +137,7 @@ class _Tap(httpx.AsyncBaseTransport):
                 ),
             )
             raise _Over
-        headers = await call.connections.send(request, call.model, exchange)
+        headers = await call.connections.send(with_secrets(request, call.model), call.model, exchange)
         content = _for_translation(exchange)
         return httpx.Response(200, headers={"content-type": headers.get("content-type", "")}, content=content)
 
@@ -177,6 +177,7 @@ def _for_translation(exchange: Exchange) -> bytes:
 def _corrected(translation: dict[str, Json], exchange: Exchange) -> dict[str, Json]:
     """With the provider's own stop reason and counts, where litellm guesses or fills in."""
     parts = _parts(exchange)
+    translation |= served_by(parts)
     if usage := usage_in(parts):
         translation["usage"] = usage
     elif exchange.native is not None and not re.search(rb'"(usage\w*|\w*[tT]oken_?[cC]ount)"', exchange.raw):
@@ -189,6 +190,11 @@ def _corrected(translation: dict[str, Json], exchange: Exchange) -> dict[str, Js
     return translation
 
 
+def _says_why_it_failed(reason: str | None) -> bool:
+    known = str(reason).lower() in ("other", *NOT_THE_MODELS)
+    return known or ending_of({"finish_reason": reason}) not in ("stop", "other")
+
+
 def _parts(exchange: Exchange) -> list[Json]:
     return list(exchange.native) if exchange.streamed else [exchange.native]
 
@@ -199,6 +205,11 @@ def _locked_litellm() -> Any:
     import litellm
     from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
+    if not hasattr(AsyncHTTPHandler, "create_client"):
+        raise Halt(
+            "This release of litellm would send requests that graftbench cannot record; "
+            "install graftbench again, to get the release that it was tested with."
+        )
     for switch in _SWITCHED_OFF:
         setattr(litellm, switch, False)
     litellm.suppress_debug_info = True

@@ -20,6 +20,13 @@ _STOP_REASONS: tuple[tuple[str | int, ...], ...] = (
     ("incomplete_details", "reason"),
     ("response", "incomplete_details", "reason"),
 )
+_SERVED_BY = (
+    ("model", ("message", "model")),
+    ("model", ("modelVersion",)),
+    ("model", ("response", "model")),
+    ("service_tier", ("service_tier",)),
+    ("service_tier", ("response", "service_tier")),
+)
 
 
 class Traffic(NamedTuple):
@@ -60,6 +67,16 @@ def usage_in(parts: Sequence[Json]) -> dict[str, Json]:
             if isinstance(counts, dict):
                 usage.update((name, count) for name, count in counts.items() if count is not None)
     return usage
+
+
+def served_by(parts: Sequence[Json]) -> dict[str, str]:
+    """The model and the service tier that the reply names, as fields of the OpenAI shape."""
+    return {
+        field: value
+        for part in parts
+        for field, path in _SERVED_BY
+        if isinstance(value := dig(part, *path), str) and value
+    }
 
 
 def _blocks(holder: dict[str, Json], *names: str) -> list[dict[str, Json]]:

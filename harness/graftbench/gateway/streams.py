@@ -51,9 +51,8 @@ def join(events: list[Json]) -> dict[str, Json]:
             if isinstance(delta := piece.get("delta"), dict):
                 _extend(message, delta)
     choice.pop("delta", None)
-    for call in message["tool_calls"] if isinstance(message.get("tool_calls"), list) else ():
-        if isinstance(call, dict):
-            call.pop("index", None)
+    if isinstance(message.get("tool_calls"), list):
+        message["tool_calls"] = _finished(message["tool_calls"])
     # Written and read, so that a surrogate pair split between chunks is one character, as in the journal.
     body["choices"] = [{"message": message} | choice]
     joined: dict[str, Json] = json.loads(json.dumps(body, default=StringIO.getvalue))
@@ -97,21 +96,39 @@ def _place(items: list[Json], piece: Json, find: Callable[[list[Json], dict[str,
 
 
 def _call_for(calls: list[Json], piece: dict[str, Json]) -> Json:
-    """The call that a piece continues: by index, else by id, else the last one unless it names a tool."""
-    index, call_id = piece.get("index"), piece.get("id")
-    for call in reversed(calls):
-        if index is not None:
-            if dig(call, "index") == index:
-                another = (
-                    call_id and dig(call, "id") and call["id"] != call_id and dig(piece, "function", "name")
-                )
-                return None if another else call
-        elif call_id:
-            if dig(call, "id") == call_id:
-                return call
-        else:
-            return None if dig(piece, "function", "name") else call
-    return None
+    """The call that a piece continues: by index, else by id, else the last one. None if it begins one."""
+    key = "index" if piece.get("index") is not None else "id" if piece.get("id") else None
+    call = next((call for call in reversed(calls) if not key or dig(call, key) == piece[key]), None)
+    if not (name := dig(piece, "function", "name")):
+        return call
+    # Some servers give parallel calls one index and one id, and others repeat the name in every piece.
+    other_id = piece.get("id") and dig(call, "id") not in (None, "", piece["id"])
+    other_name = dig(call, "function", "name") not in (None, "", name)
+    return None if not key or other_id or other_name or _has_whole_arguments(call) else call
+
+
+def _has_whole_arguments(call: Json) -> bool:
+    held = dig(call, "function", "arguments")
+    text = held.getvalue() if isinstance(held, StringIO) else held
+    if isinstance(text, str):
+        return text.rstrip().endswith("}") and isinstance(decode(text), dict)
+    return bool(text)
+
+
+def _finished(calls: list[Json]) -> list[Json]:
+    """Without their indexes, and without a last piece that only repeated its call's name."""
+    kept: list[Json] = []
+    seen = []
+    for call in calls:
+        if isinstance(call, dict):
+            label = call.pop("index", None), dig(call, "function", "name")
+            empty = dig(call, "function", "arguments") in (None, "")
+            if empty and (*label, call.get("id") or None) in seen:
+                continue
+            if not empty:
+                seen += [(*label, call.get("id")), (*label, None)]
+        kept.append(call)
+    return kept
 
 
 def _part_for(parts: list[Json], piece: dict[str, Json]) -> Json:

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 
 class Throttle:
@@ -16,7 +16,7 @@ class Throttle:
         """Calls given up since the last answer."""
         self._widest = concurrency
         self._width = float(concurrency)
-        self._running = 0
+        self._running = self._single_files = 0
         self._queue: deque[asyncio.Future[None]] = deque()
         self._paused_until = self._narrowed_at = 0.0
         self._stopped = stopped
@@ -33,6 +33,16 @@ class Throttle:
             yield
         finally:
             self._running -= 1
+            self.wake()
+
+    @contextmanager
+    def single_file(self) -> Iterator[None]:
+        """Meanwhile, one call runs at a time."""
+        self._single_files += 1
+        try:
+            yield
+        finally:
+            self._single_files -= 1
             self.wake()
 
     async def sleep(self, seconds: float) -> None:
@@ -53,17 +63,21 @@ class Throttle:
         self._width = min(self._width + 1 / self._width, self._widest)
 
     def wake(self) -> None:
-        free = len(self._queue) if self._stopped.is_set() else int(self._width) - self._running
+        free = len(self._queue) if self._stopped.is_set() else self._places - self._running
         while self._queue and free > 0:
             if not (waiter := self._queue.popleft()).done():
                 waiter.set_result(None)
                 free -= 1
 
+    @property
+    def _places(self) -> int:
+        return 1 if self._single_files else int(self._width)
+
     async def _wait(self) -> None:
         while not self._stopped.is_set():
             if (left := self._paused_until - time.monotonic()) > 0:
                 await self.sleep(left)
-            elif self._running >= int(self._width):
+            elif self._running >= self._places:
                 self._queue.append(asyncio.get_running_loop().create_future())
                 await self._queue[-1]
             else:

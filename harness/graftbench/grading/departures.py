@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from graftbench.core.canonical import compact
 from graftbench.core.phrasing import counted
 from graftbench.gateway.names import same_model
+from graftbench.gateway.notices import adjustments_in_words
 from graftbench.grading.judged import failed_calibration
 from graftbench.grading.steps import STEP_KEY, Row
 from graftbench.records.journal.reading import JournalReader
@@ -55,6 +56,8 @@ def _models(run: Run) -> Iterator[str]:
             continue
         if model.name in named and not same_model(model.name, model.id):
             yield f'"{model.name}", which the brief names, was called as "{model.id}".'
+        yield from adjustments_in_words(model)
+        model = model.as_asked()
         for name, registered in settings_for(run.brief, key).model_dump().items():
             if (sent := getattr(model, name)) != registered:
                 said = (

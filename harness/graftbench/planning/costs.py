@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graftbench.core.errors import InputError
-from graftbench.gateway.models import price_of, providers_spelling, resolve_model
+from graftbench.gateway.catalog import providers_spelling
+from graftbench.gateway.models import price_of, resolve_model
 from graftbench.gateway.prices import Price, listed_price
 from graftbench.planning.rehearsal import RehearsedCall
 from graftbench.study.briefs.schema import Brief
@@ -44,11 +45,9 @@ class CallCounter:
             )
             for model in models:
                 price = _price(model, brief, lab_root) if model else None
-                costs.append(
-                    Cost(
-                        model, role, len(counted), sent, written, price.cost(sent, written) if price else None
-                    )
-                )
+                # Call by call, because a long prompt has a higher rate.
+                cost = sum(price.cost(call[0], call[1]) for call in counted) if price else None
+                costs.append(Cost(model, role, len(counted), sent, written, cost))
         return costs
 
 

@@ -1,7 +1,7 @@
 # Aliases, endpoints, parameters and prices. A key never goes here: key_env names its variable.
 format: 1
 models:
-#  sonnet: anthropic/claude-sonnet-4-5
+#  sonnet: anthropic/claude-sonnet-5-5
 #  in-house:
 #    model: my-model
 #    base_url: http://localhost:8000/v1
