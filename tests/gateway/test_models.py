@@ -90,6 +90,7 @@ def test_only_what_can_change_a_reply_is_part_of_a_models_identity(model_at):
         (f"defaults:\n  extra_body: {{aws_session_token: {KEY}}}", "name a variable in key_env"),
         (f"defaults:\n  extra_body: {{vertex_credentials: {KEY}}}", "name a variable in key_env"),
         ("models:\n  m:\n    extra_body: {messages: []}", '"messages" is set by graftbench'),
+        ("defaults:\n  extra_body: {seed: '7'}", '"seed" would be sent as text; write it as a number'),
         ("models:\n  m:\n    price: {input: 3}", 'needs the key "output"'),
         ("models:\n  m: {model: anthropic/c, max_tokens: null}", "m needs max_tokens"),
         ("format: 2\nnew_thing: 1", "format 2 is newer than this graftbench reads"),

@@ -27,6 +27,7 @@ _OURS = {
     "max_tokens",
     "max_completion_tokens",
 }
+_NUMBERS = re.compile(r"seed|top_[pk]|min_p|top_logprobs|\w+_penalty")
 
 
 def _a_variable(name: str) -> str:
@@ -78,6 +79,8 @@ class Options(CallSettings):
         for name in fields:
             if name in _OURS:
                 raise ValueError(f'"{name}" is set by graftbench or by a key of its own; remove it here')
+            if _NUMBERS.fullmatch(name) and isinstance(fields[name], str):
+                raise ValueError(f'"{name}" would be sent as text; write it as a number, without quotes')
         for secret, setting in secrets_in(fields):
             raise ValueError(f"{secret} would be stored with the run; name a variable in {setting} instead")
         return fields
