@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from graftbench.core.canonical import Json
 from graftbench.core.schema import Strict
 from graftbench.core.slices import Slice, matches
+from graftbench.episode.agent import Agent
+from graftbench.episode.settings import checked_settings
 from graftbench.episode.tasks import Task
 from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat
 
@@ -22,6 +24,8 @@ else:
     ReplyName = Literal[tuple(REPLY_FORMATS)]
 
 ASK_TOOL = "ask_user"
+
+_GO_WITH_AN_AGENT = ("description", "model", "settings", "agent", "wording", "only", "skip", "expect")
 
 
 class Show(Strict):
@@ -118,6 +122,21 @@ class Arm(Strict):
     """Steps to leave out of every task."""
     expect: Annotated[tuple[Expect, ...], BeforeValidator(_everywhere, Expectation | list[Expect])] = ()
     """What a rehearsal must find. The first entry that holds a step applies; otherwise it is solvable."""
+    model: str | None = Field(default=None, min_length=1)
+    """This arm's editor, in place of the run's."""
+    settings: Annotated[dict[str, Json], AfterValidator(checked_settings)] = Field(default_factory=dict)
+    """temperature, max_tokens, and further fields of the editor's requests. Null means not sent."""
+    agent: Agent | None = None
+    """The lab's own program, which does each step."""
+
+    @model_validator(mode="after")
+    def _agent_stands_alone(self) -> Self:
+        for part in self.declared() if self.agent else ():
+            if part not in _GO_WITH_AN_AGENT:
+                raise ValueError(
+                    f'an agent holds its own conversation, so "{part}" does nothing; leave it out'
+                )
+        return self
 
     @model_validator(mode="after")
     def _parts_combine(self) -> Self:

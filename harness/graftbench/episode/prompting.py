@@ -58,6 +58,8 @@ def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
 
 def prompt_paths(arm: Arm, tasks: Iterable[Task]) -> list[str]:
     """Every file that the arm can use on these tasks. The lock hashes them, and no other can be rendered."""
+    if arm.agent:
+        return []
     paths = {"request.md", "feedback.md", *(path for path, used in _BY_PART.items() if used(arm))}
     paths.update(f"tools/{name}.json" for name in arm.helper_tools)
     paths.update(f"{name}.md" for name in arm.all_reminders)
@@ -81,6 +83,8 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
             if arm.wording and arm.wording not in step.wordings:
                 choices = suggest(arm.wording, step.wordings)
                 raise InputError(f'task {task.id} has no wording "{arm.wording}"; {choices}')
+    if arm.agent:
+        return
     writer, tree, notes = (
         PromptWriter(arm, grammar, prompts),
         Node(grammar.root, id="root"),

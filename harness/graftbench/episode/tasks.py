@@ -112,7 +112,10 @@ class Source:
     """The lab's own trees, every node with an id. With none, a generator grows its own."""
 
 
-Status: TypeAlias = Literal["valid", "asked", "invalid", "truncated", "refused", "overflow", "blocked"]
+Status: TypeAlias = Literal[
+    "valid", "asked", "invalid", "truncated", "refused", "overflow", "blocked", "crashed"
+]
+"""`crashed` is of an agent that crashed, hung or answered rubbish."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,6 +48,7 @@ _WORDS = {
     "requests": 'the first requests of section "{}"',
     "grader": 'the grader "{}"',
     "generator": 'the generator "{}"',
+    "agent": "the agent's file {}",
     "documents": 'the documents of section "{}"',
 }
 _MAKE_REQUESTS = {"edition", "settings", "grammar", "arm", "prompt", "tasks"}
@@ -63,6 +64,7 @@ def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
             [list(_first_requests(study, c)) for c in conditions]
         )
     hashes |= {f"grader/{grader.name}": grader.digest for grader in loaded.graders.values()}
+    hashes |= {f"agent/{file.name}": hashed for file, hashed in loaded.agent_files.items()}
     # Documents are otherwise held by the tasks made from them, and a witness cannot sign drawn tasks.
     hashes |= {f"documents/{section}": hashed for section, hashed in loaded.documents.items()}
     # A bundled generator is held to its tasks alone, so that a release can tidy it.
@@ -136,6 +138,8 @@ def _size_of(key: str) -> str | None:
 
 def _first_requests(study: Study, condition: Condition) -> Iterator[str]:
     """Of the first task of each stratum. Their inputs are all hashed, so this catches a changed renderer."""
+    if condition.arm.agent:  # It writes its own.
+        return
     prompts, strata = Prompts(study.prompts), set[str]()
     for number, task in enumerate(study.tasks[condition.section], 1):
         stratum = repr(sorted(task.tags_at(1).items()))

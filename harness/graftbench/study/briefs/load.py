@@ -8,6 +8,7 @@ from graftbench.core.editions import EDITIONS, NEWEST
 from graftbench.core.errors import InputError, suggest
 from graftbench.episode.judging import Probe
 from graftbench.episode.tasks import Task
+from graftbench.study.briefs.agentfiles import hash_agent_files
 from graftbench.study.briefs.front import front_matter, resolve, section_in, shared_arms
 from graftbench.study.briefs.generation import TaskBuilder, typed_at
 from graftbench.study.briefs.lockfile import lock_path, read_lock
@@ -53,6 +54,8 @@ class LoadedBrief:
     """The hash of the documents of each section with `seed: witness`."""
     first_tasks: int | None
     """Set if only so many tasks of a large section were made."""
+    agent_files: Mapping[LabFile, str]
+    """The hash of each file that the brief lists for an agent."""
 
     def broken_invariants(self) -> Iterator[str]:
         """What no task should do, by the rules of all tasks and by those of its generator."""
@@ -114,7 +117,8 @@ def load_study(
     )
     try_prompts(study, prompts)
     _check_judged(brief, tasks, document)
-    files = {file, grammar_file, *resolver.files, *builder.files, *prompts.values()}
+    agent_files = hash_agent_files(lab, brief, document)
+    files = {file, grammar_file, *agent_files, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
     return LoadedBrief(
         study,
@@ -127,6 +131,7 @@ def load_study(
         drawn_seed,
         builder.documents,
         first_tasks if builder.cut else None,
+        agent_files,
     )
 
 

@@ -228,6 +228,6 @@ def _same(path: Path, committed: bytes | None) -> bool:
     if committed is None:
         return False
     try:
-        return decode(committed, "") == read_text(path)
-    except InputError:
+        return committed == path.read_bytes() or decode(committed, "") == read_text(path)
+    except (InputError, OSError):
         return False

@@ -14,6 +14,7 @@ NUMBERS = (
     "calls",
     "tool_calls",
     "tool_errors",
+    "dropped_tool_calls",
     "tokens",
     "input_tokens",
     "output_tokens",
