@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from graftbench import reader
 from graftbench.gateway.catalog import facts_about
 from graftbench.gateway.models import Model
 from graftbench.gateway.native import _locked_litellm
@@ -103,3 +104,25 @@ def test_examples_name_models_with_no_retirement_date(path):
     )
     facts = {name: facts_about(name, "httpx") for name in names}
     assert facts and [name for name, row in facts.items() if not row or "deprecation_date" in row] == []
+
+
+def test_a_resumed_run_keeps_the_settings_that_it_began_with(cli, monkeypatch):
+    with loopback(reader.respond, error(402), reader.respond) as server:
+        command = (
+            "run",
+            "X",
+            "--arm",
+            "X-history",
+            "--limit",
+            1,
+            "--model",
+            "gpt-5.6",
+            "--base-url",
+            server.url,
+        )
+        with monkeypatch.context() as earlier:
+            earlier.setattr("graftbench.gateway.models.adjustments", lambda *_: {})
+            assert cli(*command).status == 3
+        resumed = cli(*command)
+    assert resumed.status == 0 and "refuses temperature" not in resumed.out + resumed.err
+    assert {body.get("temperature") for body in server.bodies} == {0}

@@ -11,7 +11,7 @@ from graftbench.core.canonical import Json, compact
 from graftbench.core.errors import InputError
 from graftbench.records.journal.appending import take_back_rescued
 from graftbench.records.journal.chain import JOURNAL, journal_paths
-from graftbench.records.journal.files import JournalFile
+from graftbench.records.journal.files import JournalFile, model_key
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
 from graftbench.records.manifest import Manifest, Scope
@@ -148,9 +148,12 @@ def _widen(run: Run, wanted: Manifest, study: Study, past: ResumeState) -> Run:
             name = min(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))
             values = (compact(side[name]) if name in side else "unset" for side in (was, now))
             raise _refusal(run.path, "its {} had {} {}, which is now {}".format(model.name, name, *values))
+        models_by_key[key] = models_by_key[key].continuing(model)
     order = [model.name for model in (*stored.models, *wanted.models)]
-    editors = tuple(sorted(wanted.models, key=lambda model: order.index(model.name)))
-    merged = stored.model_copy(update={"models": editors, "roles": wanted.roles, "options": wanted.options})
+    names = sorted((model.name for model in wanted.models), key=order.index)
+    editors = tuple(models_by_key[model_key("editor", name)] for name in names)
+    roles = {role: models_by_key[role] for role in wanted.roles}
+    merged = stored.model_copy(update={"models": editors, "roles": roles, "options": wanted.options})
     data = run.stored
     if merged != stored:
         merged = merged.model_copy(update={"standing": standing_of(merged, study)})
