@@ -67,3 +67,20 @@ def test_a_metric_of_the_last_step_counts_once_for_each_session(study):
 def test_tasks_beyond_the_first_128_count(study, margin, expected):
     found = shortfall_of(study(TIE.replace("10", str(margin)), EDITS.replace("10", "140")))
     assert (found and (found.tasks, found.needed)) == expected
+
+
+@pytest.mark.parametrize(
+    ("big", "advice"), [(35, "use --size big"), (34, "no size of this brief has enough")]
+)
+def test_list_and_run_name_the_size_that_could_pass(big, advice, study, cli, tmp_path):
+    def listed():
+        return next(brief["warning"] for brief in cli("list", "--json").json if brief["name"] == "own")
+
+    sentence = f"Gate G cannot pass with 10 tasks, even on a flawless tie. It needs 35; {advice}."
+    path = study(corpus=EDITS.replace("35", str(big))).path
+    assert cli("register", "own").status == 0
+    assert listed() == sentence
+    assert f"Too small: {sentence}" in " ".join(cli("list").out.split())
+    assert cli("run", "own", "--model", "reader").err.startswith(f"Warning: {sentence}")
+    path.write_text(brief_text(TIE.replace("10", "50")))
+    assert listed() is None

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from graftbench.analysis.planned import TESTED_CLAIMS, PlannedAnalysis
 from graftbench.planning.shape import planned_rows
 from graftbench.study.briefs.claims import MARGIN_CLAIMS
+from graftbench.study.briefs.listing import registered_shortfalls
 from graftbench.study.briefs.load import LoadedBrief
+from graftbench.study.briefs.lockfile import read_lock
 from graftbench.study.briefs.metrics import BUILT_IN
 from graftbench.study.briefs.schema import Brief
-from graftbench.study.briefs.shortfall import DEFAULT_SIZE, Shortfall, Shortfalls, size_advice
+from graftbench.study.briefs.shortfall import DEFAULT_SIZE, Shortfall, size_advice
 from graftbench.study.briefs.sides import other_side
 from graftbench.study.cells import Cell, plan_cells
 
@@ -17,18 +19,17 @@ FIRST_TASKS = 128
 """If a section's first tasks are enough for every gate, the rest need not be looked at."""
 
 
-def size_warnings(
-    loaded: LoadedBrief, cells: Sequence[Cell], registered: Shortfalls | None = None
-) -> list[str]:
-    """For a run of these cells, all shards included. `registered` is what the lock says of each size."""
+def size_warnings(loaded: LoadedBrief, cells: Sequence[Cell]) -> list[str]:
+    """For a run of these cells, all shards included."""
     study, shortfalls = loaded.study, _shortfalls(loaded, cells)
     available = sum(
         len(study.tasks[section]) for section in {cell.section for cell in cells if not cell.judge}
     )
+    registered = registered_shortfalls(study.text, read_lock(loaded.path)) if shortfalls else {}
     others = [size for size in study.brief.sizes if size != study.size]
     if all(shortfall.needed <= available for shortfall in shortfalls):
         advice = f"the corpus has {available:,}"
-    elif registered and registered.get(study.size or DEFAULT_SIZE):
+    elif registered.get(study.size or DEFAULT_SIZE):
         advice = size_advice(registered)
     else:
         advice = f'"graftbench plan {study.name} --size {others[-1]}" checks another size' if others else ""

@@ -18,7 +18,7 @@ def list_(as_json: AsJson = False) -> None:
 
     This lab's come first, then the bundled ones. The state is draft, changed, uncommitted, registered,
     amended or unreadable. It goes by a brief's own text, its lock and git; plan and run also check its
-    tasks, prompts and graders.
+    tasks, prompts and graders. A registered brief that has too few tasks to pass is marked.
 
     \b
     Example:

@@ -106,6 +106,7 @@ def register(
       graftbench register views --amend "The margin had a typo"
       graftbench register views --witness "$TIMESTAMP_URL"
     """
+    from graftbench.analysis.shortfalls import shortfall_of
     from graftbench.cli.layout import say_wrapped
     from graftbench.core.errors import InputError
     from graftbench.planning.prior_data import has_model_data
@@ -122,7 +123,11 @@ def register(
             f'{name} is bundled; to change it, copy it with "graftbench new NAME --from {name}".'
         )
     lock, written = locks.register(
-        loaded, had_data=has_model_data(loaded.lab, name), reason=amend, witness_url=witness
+        loaded,
+        had_data=has_model_data(loaded.lab, name),
+        shortfall_of=shortfall_of,
+        reason=amend,
+        witness_url=witness,
     )
     if not written:
         say(f"{name} is unchanged since {lock.registered:%Y-%m-%d %H:%M} UTC; {path} stays as it is.")

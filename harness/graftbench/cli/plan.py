@@ -31,7 +31,7 @@ def plan(
 
     \b
     Example:
-      graftbench plan X --size powered --model openrouter/openai/gpt-4o
+      graftbench plan X --size powered --model anthropic/claude-sonnet-5-5
     """
     from graftbench.core.errors import CheckFailed
     from graftbench.core.phrasing import counted

@@ -62,10 +62,18 @@ def run(brief: BriefName, models: Models = None, *, flags: RunFlags, as_json: As
 
 
 def _execute(brief: str, models: list[str], flags: RunFlags) -> "RunResult":
+    from graftbench.analysis.shortfalls import size_warnings
     from graftbench.cli.progress import watching
     from graftbench.runner import execute
+    from graftbench.study.cells import plan_cells
 
     execution, proposal = flags.execution(), flags.proposal(brief, models)
+    loaded, scope = proposal.loaded, proposal.manifest.options
+    cells = plan_cells(
+        loaded.study, [model.name for model in proposal.manifest.models], scope.arms, scope.limit
+    )
+    for warning in size_warnings(loaded, cells):
+        warn(f"Warning: {warning}")
     with watching() as observer:
         return execute(proposal, flags.out, execution, observer)
 
@@ -88,12 +96,13 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
     from graftbench.core.phrasing import counted, money
+    from graftbench.grading.facts import outcome_of
     from graftbench.grading.other_runs import other_runs
     from graftbench.study.files.text import display_path
 
     grades, path = result.grades, display_path(result.run.path)
     others = other_runs(result.run)
-    outcomes = Counter(row["outcome"] for row in grades.rows)
+    outcomes = Counter(map(outcome_of, grades.rows))
     if as_json:
         return say_json(
             {

@@ -1,4 +1,4 @@
-"""What `list` prints: each brief's name, state and question."""
+"""What `list` prints: each brief's name, state and question, and whether it is too small to pass."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,4 +17,6 @@ def listing_lines(briefs: Sequence[Listed]) -> Iterator[str]:
         name, state = min(max(len(b.name) for b in group), LONGEST_NAME), max(len(b.state) for b in group)
         for brief in group:
             opening = f"  {brief.name:<{name}}  {brief.state:<{state}}  "
-            yield from wrapped(brief.question, opening, " " * (name + state + 6)) or [opening.rstrip()]
+            hang = " " * (name + state + 6)
+            yield from wrapped(brief.question, opening, hang) or [opening.rstrip()]
+            yield from wrapped(brief.warning or "", f"{hang}Too small: ", hang)

@@ -3,8 +3,11 @@ import sys
 
 import pytest
 
+from graftbench.analysis.shortfalls import shortfall_of
 from graftbench.study.briefs import generation
 from graftbench.study.briefs.lock import registration
+from graftbench.study.briefs.lockfile import read_lock
+from graftbench.study.briefs.shortfall import DEFAULT_SIZE
 from tests.bundled.studies.bundled import NAMES, bundled
 
 ON_LARGE_TREES = ["AC", "I", "J", "L", "N", "Q", "R", "U"]
@@ -45,8 +48,11 @@ def test_each_bundled_lock_is_true_at_every_size(names):
         original = bundled(name)
         assert registration(original).differences == [], name
         assert list(original.broken_invariants()) == [], name
+        stored = read_lock(original.path).shortfalls
+        assert stored.get(DEFAULT_SIZE) == shortfall_of(original), name
         for size in original.study.brief.sizes:
             larger = bundled.__wrapped__(name, size)
             assert registration(larger).differences == [], name
+            assert stored.get(size) is None, name
             for section, tasks in original.study.tasks.items():
                 assert larger.study.tasks[section][: len(tasks)] == tasks, name

@@ -1,7 +1,7 @@
 """The lock beside a brief, and whether what would run now is what it registered."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,6 +22,7 @@ from graftbench.study.briefs.fingerprint import (
 )
 from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lockfile import FORMAT, Amendment, Lock, Registered, lock_path, read_lock
+from graftbench.study.briefs.shortfall import DEFAULT_SIZE, Shortfall
 from graftbench.study.briefs.study import Study
 from graftbench.study.briefs.witness import get_witness, witness_fault
 from graftbench.study.files.text import decode, read_text, write_text
@@ -88,7 +89,12 @@ def uncommitted(lab: Lab, brief: Path, files: Iterable[LabFile]) -> list[str]:
 
 
 def register(
-    loaded: LoadedBrief, *, had_data: bool, reason: str | None = None, witness_url: str | None = None
+    loaded: LoadedBrief,
+    *,
+    had_data: bool,
+    shortfall_of: Callable[[LoadedBrief], Shortfall | None],
+    reason: str | None = None,
+    witness_url: str | None = None,
 ) -> tuple[Lock, bool]:
     """Write the lock of every size, unless it is already true. Returns it, and whether it is new.
 
@@ -101,6 +107,10 @@ def register(
         raise InputError('--amend needs a reason, as in --amend "The margin had a typo".')
     if reason is not None and loaded.study.edition != NEWEST.number:
         loaded = load_study(loaded.path, edition=NEWEST.number)
+    hashes, shortfalls = dict[str, str](), dict[str, Shortfall | None]()
+    for sized in _at_every_size(loaded):
+        hashes |= fingerprint(sized)
+        shortfalls[sized.study.size or DEFAULT_SIZE] = shortfall_of(sized)
     lock = Lock(
         format=1,
         brief=name,
@@ -108,7 +118,8 @@ def register(
         graftbench=__version__,
         edition=loaded.study.edition,
         had_data=had_data,
-        hashes=_hashes_at_every_size(loaded),
+        hashes=hashes,
+        shortfalls=shortfalls if any(shortfalls.values()) else {},
     )
     if earlier is not None:
         lock = _succeeding(earlier, lock, loaded, reason, wants_witness=witness_url is not None)
@@ -162,7 +173,8 @@ def _witnessed(lock: Lock, loaded: LoadedBrief, url: str) -> Lock:
     witness = get_witness(url, lock, loaded.study.brief.drawn_sections)
     if witness.seed is None:
         return lock.model_copy(update={"witness": witness})
-    hashes = _hashes_at_every_size(load_study(loaded.path, edition=lock.edition, drawn_seed=witness.seed))
+    drawn = load_study(loaded.path, edition=lock.edition, drawn_seed=witness.seed)
+    hashes = {key: value for sized in _at_every_size(drawn) for key, value in fingerprint(sized).items()}
     refusal, moved = f"{lock.brief} cannot have seed: witness", changed_keys(lock.hashes, hashes)
     for section in set(witness.drawn).difference(map(section_of, moved)):
         raise CheckFailed(
@@ -183,8 +195,8 @@ def _witness_fault(lock: Lock, loaded: LoadedBrief) -> str | None:
     return witness_fault(lock)
 
 
-def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
-    refusal, hashes = f"{loaded.study.name} cannot be registered", dict[str, str]()
+def _at_every_size(loaded: LoadedBrief) -> Iterator[LoadedBrief]:
+    refusal = f"{loaded.study.name} cannot be registered"
     has_own_generator = any(code.file.lab.origin == "lab" for code in loaded.generators.values())
     for size in (None, *loaded.study.brief.sizes):
         is_loaded = size == loaded.study.size
@@ -201,8 +213,7 @@ def _hashes_at_every_size(loaded: LoadedBrief) -> dict[str, str]:
             )
         for problem in sized.broken_invariants():
             raise CheckFailed(f"{refusal}, because of {problem.removesuffix('.')}.")
-        hashes |= fingerprint(sized)
-    return hashes
+        yield sized
 
 
 def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:

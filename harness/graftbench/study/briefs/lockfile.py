@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError
 
 from graftbench.core.canonical import BadJson, loads
 from graftbench.core.editions import NEWEST, EditionNumber
 from graftbench.core.errors import CheckFailed, InputError
 from graftbench.core.phrasing import too_new
 from graftbench.core.schema import Strict
+from graftbench.study.briefs.shortfall import Shortfall
 from graftbench.study.files.text import MEGABYTE, display_path, read_text
 
 FORMAT = 1
@@ -55,6 +56,8 @@ class Lock(Registered):
     format: Literal[1]
     brief: str
     amendments: tuple[Amendment, ...] = ()
+    shortfalls: dict[str, Shortfall | None] = Field(default_factory=dict)
+    """For each size, if any is too small. It informs `list`, and is no part of what is registered."""
 
 
 def lock_path(brief: Path) -> Path:
