@@ -53,6 +53,10 @@ class Evidence:
     """Warnings of what else the lab's ledger lists."""
     edition: int | None = None
     """That of the lock, if there is one."""
+    witness: str = "self-asserted"
+    """Who vouches that the plan came first. Of several runs, the least that holds."""
+    witnessing: tuple[str, ...] = ()
+    """That, in sentences."""
 
 
 def analysis_of(evidence: Evidence) -> Analysis:
@@ -72,7 +76,8 @@ def analysis_of(evidence: Evidence) -> Analysis:
         models=grid.models,
         alpha=evidence.brief.alpha,
         standing=evidence.standing,
-        notice=NOTICES[evidence.standing],
+        notice=" ".join((NOTICES[evidence.standing], *evidence.witnessing)),
+        witness=evidence.witness,
         verdict=verdict,
         sentence=_sentence(verdict, gates, pilot=evidence.standing == "pilot"),
         gates=tuple(results),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import get_args
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.build import Evidence
@@ -10,6 +11,7 @@ from graftbench.analysis.model import Amendment, Row
 from graftbench.core.errors import InputError
 from graftbench.grading import Grades, load_grades
 from graftbench.grading.other_runs import other_runs
+from graftbench.grading.witnessing import WitnessStanding, witnessing
 from graftbench.records.manifest import Scope
 from graftbench.records.store import Run, standing_of
 from graftbench.study.briefs.fingerprint import changed_keys, in_words
@@ -33,6 +35,8 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
     standing = _standing(runs, graded, rows)
     deviations = (d if d.endswith(".") else descriptions.sentence(d) for g in graded for d in g.deviations)
     warnings = [*(w for grades in graded for w in grades.warnings), *_warnings(runs, standing, lock)]
+    witnessed = list(map(witnessing, runs))
+    has_claim = standing not in ("rehearsal", "exploratory")
     return Evidence(
         name=min("+".join(names), f"{names[0]}+{len(names) - 1}-more", key=lambda n: len(n) > LONGEST_NAME),
         study=manifests[0].study,
@@ -53,6 +57,10 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
         served=tuple(served for grades in graded for served in grades.served),
         other_runs=tuple(other_runs(*runs).warnings()),
         edition=lock.edition if lock else None,
+        witness=min((found.standing for found in witnessed), key=get_args(WitnessStanding).index),
+        witnessing=tuple(
+            dict.fromkeys(found.sentence() for found in witnessed if has_claim or found.witness)
+        ),
     )
 
 
@@ -86,6 +94,8 @@ def _grading_differences(first: Grades, second: Grades) -> Iterator[str]:
         yield "one is a rehearsal and the other a model's run; analyze each alone"
     if (first.graders, first.replayed) != (second.graders, second.replayed):
         yield "they were graded differently; regrade both in the same way"
+    if first.reading != second.reading:
+        yield "their replies were read by different editions' rules; give both to regrade --replay first"
 
 
 def _rows(runs: Sequence[Run], graded: Sequence[Grades]) -> tuple[list[Row], list[int]]:

@@ -263,6 +263,7 @@ class Analysis:
     alpha: float
     standing: str
     notice: str
+    witness: str
     """What the standing means, in a sentence that every output carries."""
     verdict: Verdict | None
     """None if the brief has no gate."""

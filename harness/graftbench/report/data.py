@@ -33,7 +33,7 @@ COLUMNS = (
 
 def as_json(analysis: Analysis) -> dict[str, Json]:
     """Rates and differences are proportions, and what is unknown is null."""
-    heading = ("study", "question", "size", "standing", "notice", "verdict", "sentence", "alpha")
+    heading = ("study", "question", "size", "standing", "notice", "witness", "verdict", "sentence", "alpha")
     return {
         "format": FORMAT,
         **{key: getattr(analysis, key) for key in heading},
