@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from tests.live import granite
-from tests.live.servers import MODEL, SERVERS
+from tests.live.servers import MODEL, SERVERS, SLOTS
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
 parser.add_argument("--server", choices=SERVERS, default="llama.cpp")
@@ -22,10 +22,8 @@ options, study = parser.parse_known_args()
 
 home, source = options.home.resolve(), granite.download()
 home.mkdir(exist_ok=True)
-weights = home / f"{MODEL}-q8_0.gguf"
-if not weights.exists():
-    granite.convert(source, weights)
-with SERVERS[options.server](home, source, weights, options.port, options.threads) as url:
-    command = ["graftbench", "reproduce", *study, "--model", MODEL, "--base-url", url, "--concurrency=1"]
+with SERVERS[options.server](home, source, options.port, options.threads) as url:
+    command = ["graftbench", "reproduce", *study, "--model", MODEL, "--base-url", url]
+    command.append(f"--concurrency={SLOTS if options.server == 'llama.cpp' else 1}")
     status = subprocess.run([sys.executable, "-m", *command]).returncode
 sys.exit(status)

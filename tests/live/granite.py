@@ -1,4 +1,4 @@
-"""Download ibm-granite/granite-4.0-350m (Apache-2.0) and convert it to GGUF, with 8-bit weights."""
+"""Download ibm-granite/granite-4.0-350m (Apache-2.0) and convert it to GGUF."""
 
 import json
 from pathlib import Path
@@ -35,13 +35,14 @@ def download():
     return Path(snapshot_download(REPOSITORY))
 
 
-def convert(source, target):
+def convert(source, target, quantized):
+    """With 8-bit weights, or else in full."""
     config = json.loads((source / "config.json").read_text())
     head_size = config["hidden_size"] // config["num_attention_heads"]
     partial = target.with_suffix(".partial")
     writer = gguf.GGUFWriter(partial, "granite")
     writer.add_name(REPOSITORY.partition("/")[2])
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0 if quantized else gguf.LlamaFileType.ALL_F32)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_rope_dimension_count(head_size)
     for table, add in ((WHOLE_NUMBERS, writer.add_uint32), (FRACTIONS, writer.add_float32)):
@@ -49,7 +50,7 @@ def convert(source, target):
             add(f"granite.{key}", config[name])
     add_vocabulary(writer, source, config)
     for name, weights in tensors(source, config["num_hidden_layers"], head_size):
-        if weights.ndim == 1:
+        if weights.ndim == 1 or not quantized:
             writer.add_tensor(name, weights)
         else:
             writer.add_tensor(name, gguf.quantize(weights, Q8_0), raw_dtype=Q8_0)
@@ -71,7 +72,6 @@ def add_vocabulary(writer, source, config):
     writer.add_tokenizer_pre("dbrx")
     writer.add_token_list(texts)
     writer.add_token_types(kinds)
-    writer.add_add_bos_token(False)
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
 
 

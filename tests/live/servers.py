@@ -10,8 +10,12 @@ from contextlib import contextmanager
 
 import httpx
 
+from tests.live import granite
+
 MODEL = "granite-4.0-350m"
 SECONDS_TO_START = 120
+SLOTS = 6
+"""Replies that llama.cpp writes at once. Reading the weights is most of the cost, and they share it."""
 
 # Ollama cannot use the model's own Jinja template. This is the same layout in Go's templates.
 OLLAMA_TEMPLATE = """\
@@ -33,14 +37,26 @@ OLLAMA_TEMPLATE = """\
 {{- end }}<|start_of_role|>assistant<|end_of_role|>"""
 
 
-def llama_cpp(home, source, weights, port, threads):
+def llama_cpp(home, source, port, threads):
     program = installed(home, "llama.cpp", "llama-server")
-    flags = ["-m", weights, "--alias", MODEL, "--host", "127.0.0.1", "--port", port, "-t", threads]
-    return serving([program, *flags, "-np", 1, "-c", 8192, "--jinja"], home, port)
+    # conda-forge builds it without AVX, and then full weights run faster than 8-bit ones.
+    flags = [
+        "-m",
+        weights(home, source, quantized=False),
+        "--alias",
+        MODEL,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "-t",
+        threads,
+    ]
+    return serving([program, *flags, "-np", SLOTS, "-c", SLOTS * 4096, "--jinja"], home, port)
 
 
 @contextmanager
-def ollama(home, source, weights, port, threads):
+def ollama(home, source, port, threads):
     program = installed(home, "ollama", "ollama")
     environment = {
         "HOME": str(home),
@@ -48,17 +64,22 @@ def ollama(home, source, weights, port, threads):
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_CONTEXT_LENGTH": "8192",
         "OLLAMA_KEEP_ALIVE": "-1",
-        # A cache for each arm's system prompt.
-        "OLLAMA_NUM_PARALLEL": "4",
-        "OLLAMA_MULTIUSER_CACHE": "1",
     }
+    file = weights(home, source, quantized=True)
     # Its default penalty on repeats would punish a patch for copying an id.
     parameters = f"PARAMETER num_thread {threads}\nPARAMETER repeat_penalty 1\n"
-    (home / "Modelfile").write_text(f'FROM {weights}\n{parameters}TEMPLATE """{template(source)}"""\n')
+    (home / "Modelfile").write_text(f'FROM {file}\n{parameters}TEMPLATE """{template(source)}"""\n')
     with serving([program, "serve"], home, port, environment) as url:
         create = [program, "create", MODEL, "-f", home / "Modelfile"]
         subprocess.run(create, env=os.environ | environment, check=True, capture_output=True)
         yield url
+
+
+def weights(home, source, quantized):
+    file = home / f"{MODEL}-{'q8_0' if quantized else 'f32'}.gguf"
+    if not file.exists():
+        granite.convert(source, file, quantized)
+    return file
 
 
 def template(source):
