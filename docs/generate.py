@@ -12,7 +12,7 @@ from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.cells import plan_cells
 
 DOCS = Path(__file__).parent
-SUITES = {"regress"}
+NOT_STUDIES_OF_THE_SERIES = {"regress", "granite", "edit-formats"}
 
 
 def help_of(*command: str) -> str:
@@ -30,7 +30,7 @@ def command_reference() -> str:
 
 def study_names() -> list[str]:
     names = {path.stem.removeprefix("BRIEF-") for path in (DOCS.parent / "briefs").glob("BRIEF-*.md")}
-    return sorted(names - SUITES, key=lambda name: (name != "Main", len(name), name))
+    return sorted(names - NOT_STUDIES_OF_THE_SERIES, key=lambda name: (name != "Main", len(name), name))
 
 
 def study_facts(loaded: LoadedBrief) -> str:
