@@ -14,7 +14,7 @@ from graftbench.episode.history import StepMessages, audit, carried, window
 from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Status
 from graftbench.episode.toolbox import Toolbox
-from graftbench.episode.turns import NO_REPLY, Turn, as_turn, has_text_tool_call
+from graftbench.episode.turns import NO_REPLY, Turn, as_turn, has_text_tool_call, without_surrogates
 from graftbench.trees.extraction import extract
 from graftbench.trees.issues import Rejected
 
@@ -138,7 +138,7 @@ class Conversation:
 
     def _asking(self, turn: Turn, answer: str) -> str:
         """The text that may open with the marker of a question."""
-        return answer if self._reading.lenient_reading else trim(text_of(turn.message))
+        return without_surrogates(answer) if self._reading.lenient_reading else trim(text_of(turn.message))
 
     def _run_calls(self, turn: Turn, spec: ReplySpec[T], current: StepMessages, usage: StepUsage) -> None:
         converted = False

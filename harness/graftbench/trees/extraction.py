@@ -34,7 +34,7 @@ def extract(reply: str, is_well_formed: Callable[[str], bool], edition: Edition 
     """The reply without its reasoning, or else the last fenced block of it that is well-formed.
 
     `is_well_formed` looks at shape alone, so the expected answer plays no part. Nothing is repaired: if no
-    block is well-formed, the longest stands, so that a correction is about the likeliest attempt.
+    block is well-formed, the longest closed one stands, so that a correction is about the likeliest attempt.
     """
     if not edition.lenient_reading:
         return Extracted(_first_plain_block(reply))
@@ -48,7 +48,8 @@ def extract(reply: str, is_well_formed: Callable[[str], bool], edition: Edition 
     candidates = dict.fromkeys((answer, *reversed(blocks), plain))
     chosen = next(filter(is_well_formed, candidates), None)
     if chosen is None:
-        return Extracted(max(blocks, key=len) or plain, leniencies)
+        closed = (block for block in blocks if not answer.endswith(block))
+        return Extracted(max(closed, key=len, default=plain), leniencies)
     if chosen != plain:
         leniencies += ("later-block" if chosen in blocks[1:] else "fence",)
     return Extracted(chosen, leniencies)

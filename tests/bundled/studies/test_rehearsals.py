@@ -15,7 +15,7 @@ from graftbench.planning import plan_study
 from graftbench.records.store import open_run
 from graftbench.study.briefs.claims import PAIRED_CLAIMS
 from tests.analysis.grades import analysed, sessions
-from tests.bundled.studies.bundled import NAMES, bundled
+from tests.bundled.studies.bundled import NAMES, NOT_OF_THE_SERIES, bundled
 from tests.conftest import ROOT
 from tests.loopback import loopback
 
@@ -134,7 +134,7 @@ def test_no_module_of_the_harness_knows_a_study_or_an_arm_by_name():
     assert found == set()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in NOT_OF_THE_SERIES])
 def test_every_published_count_stands_in_barkup_benchs_tables(name, shared):
     counts = defaultdict(set)
     for file in ("single", "multiturn"):
