@@ -1,4 +1,4 @@
-# The models that this lab has run. docs/models.md explains the keys.
+# The models that this lab has run. docs/reference/models.md explains the keys.
 models:
   # Served on loopback by `make test-live`. It is slow, so its output is capped a little above one operation.
   smollm2:

@@ -1,1 +1,1 @@
-"""The benchmark that `make bench` runs. docs/performance.md gives its method and figures."""
+"""The benchmark that `make bench` runs. docs/explanation/performance.md gives its method and figures."""

@@ -3,7 +3,7 @@
     python -m benchmarks.false_passes
 
 Steps of a task are drawn from a Dirichlet-multinomial, so that any two have the same correlation. The table
-in docs/statistics.md is this script's output. It takes a few minutes on one core.
+in docs/explanation/statistics.md is this script's output. It takes a few minutes on one core.
 """
 
 from collections.abc import Iterator

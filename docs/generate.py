@@ -36,7 +36,7 @@ def study_names() -> list[str]:
 def study_facts(loaded: LoadedBrief) -> str:
     """The start of a study's row: all that needs no rehearsal."""
     study = loaded.study
-    link, arms = f"[{study.name}](../briefs/BRIEF-{study.name}.md)", ", ".join(study.brief.arms)
+    link, arms = f"[{study.name}](../../briefs/BRIEF-{study.name}.md)", ", ".join(study.brief.arms)
     return f"| {link} | {study.brief.question} | {arms} | {len(plan_cells(study, ['reader'])):,} |"
 
 
@@ -62,5 +62,5 @@ def fill(page: str, text: str) -> None:
 
 if __name__ == "__main__":
     (DOCS / "brief.schema.json").write_text(editor_schema())
-    fill("commands.md", command_reference())
-    fill("studies.md", study_table())
+    fill("reference/commands.md", command_reference())
+    fill("how-to/studies.md", study_table())

@@ -1,7 +1,7 @@
 """Pre-registered, paired studies of how language models edit typed trees.
 
-The names here are the whole public API; docs/api.md describes them. Each is imported on first use, so
-that the command line starts quickly.
+The names here are the whole public API; docs/reference/api.md describes them. Each is imported on first
+use, so that the command line starts quickly.
 """
 
 from importlib import import_module

@@ -156,7 +156,7 @@ def test_the_published_comparison_is_reproduced_and_flips_before_the_correction(
 
 
 def test_the_manual_shows_what_the_command_prints(cli, shared):
-    manual = (ROOT / "docs/compare.md").read_text().replace("\\\n", "")
+    manual = (ROOT / "docs/how-to/compare.md").read_text().replace("\\\n", "")
     examples = re.findall(r"```console\n\$ graftbench compare (\S+)(.*)\n([^`]*)```", manual)
     assert len(examples) == 3
     for name, options, printed in examples:

@@ -19,7 +19,9 @@ TIE = "gates: {G: {claim: non-inferior, margin: 10, arm: A, against: B}}"
 
 
 def test_the_manuals_examples_are_valid_and_read_the_same_once_stored():
-    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/gates.md").read_text(encoding="utf-8"), re.S)
+    examples = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/gates.md").read_text(encoding="utf-8"), re.S
+    )
     assert len(examples) >= 3
     for example in examples:
         plan = AnalysisPlan.model_validate(

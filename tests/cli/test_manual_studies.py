@@ -4,9 +4,11 @@ import re
 
 from tests.conftest import ROOT
 
+REFERENCE = ROOT / "docs/reference"
+
 
 def block(page, language, holding):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.S | re.M)
+    blocks = re.findall(rf"^```{language}\n(.*?)^```$", (REFERENCE / page).read_text(), re.S | re.M)
     (found,) = (text for text in blocks if holding in text)
     return found
 

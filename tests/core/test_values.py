@@ -61,7 +61,7 @@ def test_a_slice_needs_every_key_and_takes_ranges():
 
 def test_the_api_page_runs_and_names_every_export(cli):
     assert cli("run", "X", "--model", "reader", "--limit", "1", "--out", "runs/trial").status == 0
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/reference/api.md").read_text()
     names = {}
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, names)

@@ -97,7 +97,9 @@ def test_a_retired_model_is_announced(resolve):
     assert notices(resolve("anthropic/claude-sonnet-4-6")) == notices(resolve("reader")) == []
 
 
-@pytest.mark.parametrize("path", ["docs/models.md", "harness/graftbench/study/lab/templates/models.yaml"])
+@pytest.mark.parametrize(
+    "path", ["docs/reference/models.md", "harness/graftbench/study/lab/templates/models.yaml"]
+)
 def test_examples_name_models_with_no_retirement_date(path):
     names = re.findall(
         r"(?:anthropic|openai|gemini|google)/(?:claude|gpt|gemini)[\w.-]*\w", (ROOT / path).read_text()

@@ -122,7 +122,7 @@ def test_a_value_in_a_view_cannot_close_its_fence(label):
 
 
 def test_the_wording_in_the_manual_is_understood():
-    page = (ROOT / "docs" / "reader.md").read_text()
+    page = (ROOT / "docs/explanation/reader.md").read_text()
     table = page[page.index("| To | Write") :].split("\n\n")[0]
     examples = [example.replace("NODE", "node f1") for example in re.findall("`(.*?)`", table)]
     sentences = [text if text[0].isupper() else f"Delete {text}." for text in examples]

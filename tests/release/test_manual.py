@@ -7,19 +7,19 @@ from docs.generate import command_reference, study_facts, study_names
 from tests.bundled.studies.bundled import bundled
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_command_reference_is_the_generated_one():
     reference = command_reference()
-    assert (ROOT / "docs/commands.md").read_text().endswith(f"\n{reference}\n"), "run make docs"
+    assert (ROOT / "docs/reference/commands.md").read_text().endswith(f"\n{reference}\n"), "run make docs"
     helps = reference.split("\n## ")[1:]
     assert [text.split()[0] for text in helps if "Example" not in text] == []
     assert [line for line in reference.splitlines() if len(line) > 80] == []
 
 
 def test_the_table_of_studies_has_a_current_row_for_each():
-    page = (ROOT / "docs/studies.md").read_text()
+    page = (ROOT / "docs/how-to/studies.md").read_text()
     assert [name for name in study_names() if study_facts(bundled(name)) not in page] == [], "run make docs"
 
 

@@ -15,7 +15,7 @@ from graftbench.study.lab.scaffold import EXAMPLE, TEMPLATES
 from tests.conftest import ROOT
 from tests.loopback import loopback
 
-PAGE = (ROOT / "docs/new-brief.md").read_text()
+PAGE = (ROOT / "docs/tutorial/new-brief.md").read_text()
 
 
 def blocks(page, language):
@@ -55,7 +55,7 @@ def test_the_manual_shows_the_brief_that_ships_and_it_is_short():
 
 
 def test_the_references_own_generator_and_grader_pass_a_plan(lab, cli):
-    generator, grader = blocks((ROOT / "docs/briefs.md").read_text(), "python")
+    generator, grader = blocks((ROOT / "docs/reference/briefs.md").read_text(), "python")
     lab.write("corpora/renames.py", generator)
     lab.write("graders/first_try.py", grader)
     corpus = "{generator: renames, documents: corpora/forms}"

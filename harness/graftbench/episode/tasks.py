@@ -141,7 +141,7 @@ class Outcome:
     tags: Mapping[str, str] = field(default_factory=dict)
     """Slices that only running reveals, such as `window=post-truncation`."""
     facts: Mapping[str, Json] = field(default_factory=dict)
-    """What the arm's parts observed; docs/graders.md lists the keys."""
+    """What the arm's parts observed; docs/reference/graders.md lists the keys."""
 
     @property
     def expected(self) -> Node:

@@ -1,1 +1,1 @@
-"""One method per question. docs/statistics.md gives the formulas."""
+"""One method per question. docs/explanation/statistics.md gives the formulas."""
