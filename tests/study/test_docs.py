@@ -6,16 +6,19 @@ import subprocess
 
 import pytest
 
-from graftbench import reader
+from graftbench import load_grammar, parse, reader
 from graftbench.study.briefs.editor_schema import editor_schema
 from graftbench.study.briefs.front import front_matter, split
 from graftbench.study.briefs.names import briefs_of
 from graftbench.study.lab import BUNDLED
 from graftbench.study.lab.scaffold import EXAMPLE, TEMPLATES
+from graftbench.trees.extraction import LENIENCIES, extract
+from graftbench.trees.replies import REPLY_FORMATS, Target
 from tests.conftest import ROOT
 from tests.loopback import loopback
 
 PAGE = (ROOT / "docs/tutorial/new-brief.md").read_text()
+REFERENCE = ROOT / "docs/reference"
 
 
 def blocks(page, language):
@@ -55,16 +58,35 @@ def test_the_manual_shows_the_brief_that_ships_and_it_is_short():
 
 
 def test_the_references_own_generator_and_grader_pass_a_plan(lab, cli):
-    generator, grader = blocks((ROOT / "docs/reference/briefs.md").read_text(), "python")
+    [generator] = blocks((REFERENCE / "corpora.md").read_text(), "python")
+    grader, _ = blocks((REFERENCE / "graders.md").read_text(), "python")
     lab.write("corpora/renames.py", generator)
-    lab.write("graders/first_try.py", grader)
+    lab.write("graders/tidy.py", grader)
     corpus = "{generator: renames, documents: corpora/forms}"
     lab.write(
         "briefs/BRIEF-r.md",
-        f"---\nquestion: Q\ngrammar: forms\ncorpus: {corpus}\ngrader: first_try\narms: [FT]\n---\n",
+        f"---\nquestion: Q\ngrammar: forms\ncorpus: {corpus}\ngrader: tidy\narms: [FT]\n---\n",
     )
     [arm] = cli("plan", "r", "--json").json["arms"]
     assert (arm["solved"], arm["steps"]) == (20, 20)
+
+
+def test_the_shortest_brief_in_the_manual_passes_a_plan(lab, cli):
+    lab.write("briefs/BRIEF-first.md", *blocks((REFERENCE / "briefs.md").read_text(), "markdown"))
+    assert [arm["solved"] for arm in cli("plan", "first", "--json").json["arms"]] == [20, 20]
+
+
+def test_the_replies_in_the_manual_are_read_as_it_says():
+    page = (REFERENCE / "replies.md").read_text()
+    grammar = load_grammar("pages")
+    tree = parse('{"type": "document", "id": "d", "children": [{"type": "page", "id": "p"}]}', grammar)
+    target, patch = Target(tree, grammar, "json"), REPLY_FORMATS["patch"]
+    reply = page.split("````")[1].removeprefix("text\n")
+    found = extract(reply, lambda text: patch.is_well_formed(text, target))
+    assert (patch.apply(found.text, target).find("p").name, found.leniencies) == ("front", ("reasoning",))
+    structured = REPLY_FORMATS["structured-patch"].apply(blocks(page, "json")[-1], target)
+    assert structured.find("p2").attributes == {"layoutSize": "wide"}
+    assert [name for name in (*REPLY_FORMATS, *LENIENCIES) if f"| `{name}` |" not in page] == []
 
 
 def test_the_published_schema_is_the_generated_one():
