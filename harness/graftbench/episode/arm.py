@@ -1,11 +1,12 @@
 """An arm as a brief declares it. Parts that do not combine are refused here, before any call."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from graftbench.core.canonical import Json
 from graftbench.core.schema import Strict
@@ -13,15 +14,16 @@ from graftbench.core.slices import Slice, matches
 from graftbench.episode.agent import Agent
 from graftbench.episode.settings import checked_settings
 from graftbench.episode.tasks import Task
+from graftbench.episode.templates import template_paths
 from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat
+from graftbench.trees.replies.own import OwnFormat
 
 Format = Literal["json", "html"]
 Expectation = Literal["solvable", "blind", "partial"]
 
-if TYPE_CHECKING:
-    ReplyName = str
-else:
-    ReplyName = Literal[tuple(REPLY_FORMATS)]
+ReplyName = Annotated[str, WithJsonSchema({"anyOf": [{"enum": list(REPLY_FORMATS)}, {"type": "string"}]})]
+_REPLY_NAME = re.compile(r"(?!(?:answer|ids|plain)$)\w[\w-]{0,63}")
+"""The three that are left out name the replies that are not edits."""
 
 ASK_TOOL = "ask_user"
 
@@ -95,7 +97,7 @@ class Arm(Strict):
     description: str = ""
     show: Show = Show()
     reply: ReplyName = DEFAULT_FORMAT.name
-    """How edits come back. A question is always answered in plain text."""
+    """How edits come back: a bundled format, or the lab's replies/NAME.py. A question is answered in text."""
     carry: Carry = Carry()
     tools: tuple[Literal["find_nodes", "expand_node"], ...] = ()
     """Tools for looking around. `carry.memo: model` brings update_session_notes."""
@@ -108,6 +110,10 @@ class Arm(Strict):
     """Further rounds that an invalid reply earns."""
     calls_per_round: int | None = Field(default=None, ge=1, le=200)
     """By default 48 with mutation tools, 16 with tools for looking around, and 4 with the memo tool."""
+    system: str | None = Field(default=None, min_length=1)
+    """The editor's whole system prompt: briefs/prompts/NAME.md."""
+    templates: dict[str, str] = Field(default_factory=dict)
+    """For each bundled prompt or tool that this arm replaces, the lab's own under briefs/prompts/."""
     prompts: tuple[str, ...] = ()
     """Added to the system prompt: briefs/prompts/NAME.md."""
     reminders: tuple[str, ...] = ()
@@ -128,6 +134,13 @@ class Arm(Strict):
     """temperature, max_tokens, and further fields of the editor's requests. Null means not sent."""
     agent: Agent | None = None
     """The lab's own program, which does each step."""
+
+    @field_validator("reply")
+    @classmethod
+    def _can_name_a_format(cls, name: str) -> str:
+        if not _REPLY_NAME.fullmatch(name):
+            raise ValueError(f"use one of {', '.join(REPLY_FORMATS)}, or the bare NAME of replies/NAME.py")
+        return name
 
     @model_validator(mode="after")
     def _agent_stands_alone(self) -> Self:
@@ -150,6 +163,14 @@ class Arm(Strict):
             f'a "{self.reply}" reply points into JSON; set show.format to "json"': (
                 reply.needs_json and self.show.format != "json"
             ),
+            f'a "{self.reply}" reply quotes the text of the tree; set show.what to "tree" at every step': (
+                reply.quotes_text and any(show.what != "tree" for show in shows)
+            ),
+            '"system" is the whole system prompt; move the text of "prompts" into it': (
+                bool(self.system and self.prompts)
+            ),
+            '"system" is the whole system prompt; write the examples into it, or set carry.examples_as '
+            'to "turns"': bool(self.system and carry.examples and carry.examples_as == "system"),
             'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
                 show.positions and (show.format != "json" or not partial) for show in shows
             ),
@@ -194,7 +215,16 @@ class Arm(Strict):
 
     @property
     def reply_format(self) -> ReplyFormat:
-        return REPLY_FORMATS[self.reply]
+        """A lab's own comes without its code, which `Prompts.reply_format` adds."""
+        return REPLY_FORMATS.get(self.reply) or OwnFormat(self.reply)
+
+    @cached_property
+    def replaced_paths(self) -> dict[str, str]:
+        """`templates`, with both sides as paths under briefs/prompts/."""
+        return dict(map(template_paths, self.templates, self.templates.values()))
+
+    def prompt_path(self, bundled: str) -> str:
+        return self.replaced_paths.get(bundled, bundled)
 
     @cached_property
     def shows(self) -> tuple[Show, ...]:

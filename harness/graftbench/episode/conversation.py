@@ -15,7 +15,7 @@ from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Status
 from graftbench.episode.toolbox import Toolbox
 from graftbench.episode.turns import NO_REPLY, Turn, as_turn, has_text_tool_call, without_surrogates
-from graftbench.trees.extraction import extract
+from graftbench.trees.extraction import answer_in, extract
 from graftbench.trees.issues import Rejected
 
 T = TypeVar("T", covariant=True)
@@ -59,6 +59,8 @@ class ReplySpec(Generic[T]):
     """Given the answer that was found in the reply, and the reply."""
     corrections: int
     response_format: dict[str, Json] | None = None
+    whole_reply: bool = False
+    """The answer is all of the reply but its reasoning, and not one block of it."""
 
 
 class Conversation:
@@ -132,7 +134,11 @@ class Conversation:
         def is_well_formed(text: str) -> bool:
             return (may_ask and text.startswith(MARKER)) or (shape is not None and shape(text))
 
-        found = extract(reply.text, is_well_formed, self._reading)
+        if spec.whole_reply:
+            found = answer_in(reply.text, self._reading)
+            found = found._replace(text=trim(found.text))
+        else:
+            found = extract(reply.text, is_well_formed, self._reading)
         usage.leniencies.update(found.leniencies)
         return found.text
 

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from graftbench.core.chat import Messages, assistant, system, user
+from graftbench.core.editions import NEWEST
 from graftbench.core.errors import InputError, suggest
 from graftbench.episode.arm import ASK_TOOL, Arm, Show
 from graftbench.episode.asking import MARKER
 from graftbench.episode.changes import changes
 from graftbench.episode.examples import read_examples
 from graftbench.episode.prompts import Prompts
-from graftbench.episode.tasks import Note, Task
-from graftbench.episode.toolbox import read_tool
+from graftbench.episode.tasks import NO_TREE, Note, Task
+from graftbench.episode.toolbox import editing_tools, read_tool
 from graftbench.trees.edits import Inapplicable, SetName
 from graftbench.trees.formats import serialise
 from graftbench.trees.grammar import Grammar
@@ -19,6 +20,8 @@ from graftbench.trees.issues import Issue
 from graftbench.trees.node import Node
 from graftbench.trees.replies import REPLY_FORMATS, KnownEdit, Target
 from graftbench.trees.views import render_view
+
+_PLAIN = ("plain", False)
 
 _BY_PART: dict[str, Callable[[Arm], object]] = {
     "echo.md": lambda arm: arm.carry.echo,
@@ -30,10 +33,17 @@ _BY_PART: dict[str, Callable[[Arm], object]] = {
 
 
 def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
-    """The blocks of the system prompt, in order, for a kind of reply: the arm's own, `answer` or `ids`."""
+    """The blocks of the system prompt, in order, for a kind of reply: the arm's own, or one of these.
+
+    `ids` is a grounder's; `answer` is to a question about a tree, and `plain` to one with no tree.
+    """
     basics = [f"format/{arm.show.format}.md", "grammar.md"]
     if reply == "ids":
         return ["role/grounder.md", *basics]
+    if arm.system:
+        return [f"{arm.system.removesuffix('.md')}.md"]
+    if reply == "plain":
+        return ["plain/system.md", *(f"{name}.md" for name in arm.prompts)]
     paths = (
         ["role/question.md", *basics]
         if reply == "answer"
@@ -58,16 +68,35 @@ def system_paths(arm: Arm, reply: str, session: bool) -> list[str]:
 
 def prompt_paths(arm: Arm, tasks: Iterable[Task]) -> list[str]:
     """Every file that the arm can use on these tasks. The lock hashes them, and no other can be rendered."""
+    reworded = arm.replaced_paths.keys() & _editing_tool_paths(arm)
+    return sorted({arm.prompt_path(path) for path in _usual_paths(arm, tasks) | reworded})
+
+
+def replaceable_paths(arm: Arm, tasks: Iterable[Task]) -> set[str]:
+    """What the arm's `templates` can replace. The tools of a reply format have no file until then."""
+    return _usual_paths(arm, tasks) | _editing_tool_paths(arm)
+
+
+def _editing_tool_paths(arm: Arm) -> set[str]:
+    return {f"tools/{tool['function']['name']}.json" for tool in arm.reply_format.tools(NEWEST)}
+
+
+def _usual_paths(arm: Arm, tasks: Iterable[Task]) -> set[str]:
     if arm.agent:
-        return []
-    paths = {"request.md", "feedback.md", *(path for path, used in _BY_PART.items() if used(arm))}
+        return set()
+    uses = _uses(arm, tasks)
+    paths = {path for path, used in _BY_PART.items() if used(arm)}
+    if _PLAIN in uses:
+        paths.add("plain/request.md")
+    if uses != {_PLAIN}:
+        paths |= {"request.md", "feedback.md"}
     paths.update(f"tools/{name}.json" for name in arm.helper_tools)
     paths.update(f"{name}.md" for name in arm.all_reminders)
     if arm.carry.examples:
         paths.add(f"examples/{arm.carry.examples}.json")
-    for reply, session in _uses(arm, tasks):
+    for reply, session in uses:
         paths.update(system_paths(arm, reply, session))
-    return sorted(paths)
+    return paths
 
 
 def built_in_prompts() -> dict[str, str]:
@@ -93,11 +122,13 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
     for reply, session in sorted(_uses(arm, tasks)):
         writer.preamble(reply, session, notes if _BY_PART["memo/block.md"](arm) else ())
         writer.request(reply, "A request.", arm.show, tree, ())
-        writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
+        if reply != "plain":
+            writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
     for name in arm.all_reminders:
         writer.render(f"{name}.md")
     for name in arm.helper_tools:
-        read_tool(name, prompts)
+        read_tool(name, arm, prompts)
+    editing_tools(arm, prompts, NEWEST)
     [change] = changes([SetName("root", "name")], tree, tree)
     samples: dict[str, dict[str, object]] = {
         "echo.md": {"changes": [change], "changed": True},
@@ -112,6 +143,9 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
 def _uses(arm: Arm, tasks: Iterable[Task]) -> set[tuple[str, bool]]:
     uses = {("ids", False)} if arm.protocol == "ground-then-edit" else set()
     for task in map(arm.trim, tasks):
+        if task.tree == NO_TREE:
+            uses.add(_PLAIN)
+            continue
         uses |= {(arm.reply if step.answer is None else "answer", len(task.steps) > 1) for step in task.steps}
     return uses
 
@@ -128,16 +162,16 @@ class PromptWriter:
         arm = self._arm
         common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
         wording = {key: getattr(arm.reply_format, key) for key in ("closing", "rejection", "retry")}
-        return self._prompts.render(path, **(common | wording | values))
+        return self._prompts.render(arm.prompt_path(path), **(common | wording | values))
 
     def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
         """The system message, and any examples that stand as turns."""
-        examples = () if reply in ("answer", "ids") else self._examples
+        examples = () if reply in ("answer", "plain", "ids") else self._examples
         paths = system_paths(self._arm, reply, session)
         blocks = [self.render(path, reply=reply, examples=examples) for path in paths]
         if memo:
             blocks.append(self.render("memo/block.md", notes=memo))
-        messages = [system(paragraphs(blocks))]
+        messages = [system(text)] if (text := paragraphs(blocks)) or not self._arm.system else []
         for example in examples if self._arm.carry.examples_as == "turns" else ():
             messages += [user(example["request"]), assistant(example["reply"])]
         return tuple(messages)
@@ -151,6 +185,8 @@ class PromptWriter:
         focus: Sequence[str],
         example: bool = False,
     ) -> str:
+        if reply == "plain":
+            return self.render("plain/request.md", reply=reply, instruction=instruction)
         shown = self._shown(show, tree, focus)
         return self.render(
             "request.md", reply=reply, instruction=instruction, what=show.what, shown=shown, example=example
@@ -177,7 +213,7 @@ class PromptWriter:
         arm = self._arm
         if not arm.carry.examples:
             return ()
-        path = f"examples/{arm.carry.examples}.json"
+        path = arm.prompt_path(f"examples/{arm.carry.examples}.json")
         tree, steps = read_examples(path, self._prompts.sources[path], self._grammar)
         show = arm.show.model_copy(
             update={"what": "view" if arm.show.what in ("view", "skeleton") else "tree"}

@@ -7,13 +7,22 @@ from jinja2 import TemplateSyntaxError, UndefinedError
 
 from graftbench.core.errors import InputError
 from graftbench.episode import sandbox
+from graftbench.trees.replies import REPLY_FORMATS, ReplyFormat
+from graftbench.trees.replies.own import ApplyReply, OwnFormat
 
 
 class Prompts:
     """The prompts of one study, by their paths under briefs/prompts/. No other text can be reached."""
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(
+        self, sources: Mapping[str, str], own_formats: Mapping[str, ApplyReply] | None = None
+    ) -> None:
+        """`own_formats` reads the replies that a lab's own formats ask for."""
         self.sources = sources
+        self._own_formats = own_formats or {}
+
+    def reply_format(self, name: str) -> ReplyFormat:
+        return REPLY_FORMATS.get(name) or OwnFormat(name, self._own_formats.get(name))
 
     def render(self, path: str, /, **values: object) -> str:
         source = self.sources[path]

@@ -12,7 +12,7 @@ from graftbench.episode.changes import changes
 from graftbench.episode.conversation import Calls, Conversation, ReplySpec, Result, StepUsage
 from graftbench.episode.grounding import is_list_of_ids, read_ids
 from graftbench.episode.prompting import PromptWriter, paragraphs
-from graftbench.episode.tasks import Note, Step
+from graftbench.episode.tasks import NO_TREE, Note, Step
 from graftbench.episode.toolbox import Toolbox
 from graftbench.trees.diff import equal_modulo
 from graftbench.trees.edits import Inapplicable, apply_edits, focus_of
@@ -56,8 +56,9 @@ def question(context: StepContext) -> Calls[Result[str]]:
     focus = yield from _focus(context)
     if isinstance(focus, Result):
         return Result(focus.status, None)
-    preamble = context.writer.preamble("answer", context.session, context.memo)
-    opening = context.opening("answer", context.step.instruction, focus)
+    kind = "plain" if context.tree == NO_TREE else "answer"
+    preamble = context.writer.preamble(kind, context.session, context.memo)
+    opening = context.opening(kind, context.step.instruction, focus)
 
     def read(answer: str, reply: Reply) -> str | Rejected:
         if reply.ending == "truncated":
@@ -65,7 +66,7 @@ def question(context: StepContext) -> Calls[Result[str]]:
         return answer if context.reading.lenient_reading else reply.text
 
     spec: ReplySpec[str] = ReplySpec(
-        "editor", "answer", preamble, opening, _ends_in_a_value, read, corrections=0
+        "editor", kind, preamble, opening, _ends_in_a_value, read, corrections=0, whole_reply=kind == "plain"
     )
     return replace((yield from context.conversation.exchange(spec, context.usage)), first_reply=None)
 
@@ -141,26 +142,33 @@ def _after(earlier: Sequence[Result[object]], last: Result[Node]) -> Result[Node
 
 
 def _edit(context: StepContext, instruction: str, focus: Sequence[str]) -> Calls[Result[Node]]:
-    arm, live_tree = context.arm, context.toolbox.live_tree
-    live_tree.tree = context.tree
-
-    format, target = arm.reply_format, Target(context.tree, context.grammar, arm.show.format)
+    arm, format = context.arm, context.toolbox.reply_format
+    target = Target(context.tree, context.grammar, arm.show.format)
+    draft = context.toolbox.begin_edit(target)
 
     def read(answer: str, reply: Reply) -> Node | Rejected:
+        if draft is None:
+            # What a cut-off reply holds of several blocks or hunks may well apply.
+            cut = format.reads_whole_reply and reply.ending == "truncated"
+            return _CUT_SHORT if cut else format.apply(answer, target)
         # A tree that no call has touched is valid, which must not hide that the reply broke off.
-        if (
-            format.calls_tools
-            and live_tree.tree is context.tree
-            and reply.ending in ("truncated", "malformed")
-        ):
+        if not draft.touched and reply.ending in ("truncated", "malformed"):
             return _CUT_SHORT
-        return format.apply(answer, target._replace(tree=live_tree.tree))
+        return draft.result()
 
     shape = None if format.calls_tools else partial(format.is_well_formed, target=target)
     preamble = context.writer.preamble(arm.reply, context.session, context.memo)
     opening = context.opening(arm.reply, instruction, focus)
     spec: ReplySpec[Node] = ReplySpec(
-        "editor", arm.reply, preamble, opening, shape, read, arm.corrections, format.response_format
+        "editor",
+        arm.reply,
+        preamble,
+        opening,
+        shape,
+        read,
+        arm.corrections,
+        format.response_format,
+        format.reads_whole_reply,
     )
     return (yield from context.conversation.exchange(spec, context.usage))
 

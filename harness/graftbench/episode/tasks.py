@@ -17,6 +17,9 @@ from graftbench.trees.edits import (
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
 
+NO_TREE = Node("", id="")
+"""The tree of a plain question. No grammar has its type, and no request shows it."""
+
 NoteKind: TypeAlias = Literal["fact", "rule", "goal"]
 
 

@@ -11,6 +11,7 @@ from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Task
 from graftbench.episode.turns import ToolCall
 from graftbench.trees.grammar import Grammar
+from graftbench.trees.replies.protocol import Draft, Target
 from graftbench.trees.search import find_nodes
 from graftbench.trees.tools import LiveTree
 from graftbench.trees.views import expand_node, render_view
@@ -20,29 +21,63 @@ class _Failed(Exception):
     pass
 
 
-def read_tool(name: str, prompts: Prompts) -> dict[str, Json]:
+def read_tool(name: str, arm: Arm, prompts: Prompts) -> dict[str, Json]:
     """A lab may reword a tool, but calls are answered by its name."""
+    path = arm.prompt_path(f"tools/{name}.json")
     try:
-        tool: dict[str, Json] = loads(prompts.render(f"tools/{name}.json"))
+        tool: dict[str, Json] = loads(prompts.render(path))
         if tool["type"] == "function" and tool["function"]["name"] == name:
             return tool
     except BadJson as error:
-        raise InputError(f"briefs/prompts/tools/{name}.json is not JSON ({error}); correct it.") from None
+        raise InputError(f"briefs/prompts/{path} is not JSON ({error}); correct it.") from None
     except (KeyError, TypeError):
         pass
     shape = f'{{"type": "function", "function": {{"name": "{name}", ...}}}}'
-    raise InputError(f"briefs/prompts/tools/{name}.json does not define the tool {name}; write {shape}.")
+    raise InputError(f"briefs/prompts/{path} does not define the tool {name}; write {shape}.")
+
+
+def editing_tools(arm: Arm, prompts: Prompts, edition: Edition) -> tuple[dict[str, Json], ...]:
+    """Those of the arm's reply format, as its `templates` reword them."""
+    return tuple(_reworded(tool, arm, prompts) for tool in arm.reply_format.tools(edition))
+
+
+def _reworded(bundled: dict[str, Json], arm: Arm, prompts: Prompts) -> dict[str, Json]:
+    name, parameters = bundled["function"]["name"], bundled["function"]["parameters"]
+    if (path := arm.replaced_paths.get(f"tools/{name}.json")) is None:
+        return bundled
+    tool = read_tool(name, arm, prompts)
+    match tool["function"]:
+        case {"parameters": {"properties": dict(given)}}:
+            if set(parameters["required"]) <= given.keys() <= parameters["properties"].keys():
+                return tool
+        case function if "parameters" not in function:
+            return tool | {"function": function | {"parameters": parameters}}
+    raise InputError(
+        f"briefs/prompts/{path} changes the arguments of {name}; keep {', '.join(parameters['properties'])}, "
+        'or leave out "parameters" to keep the bundled ones.'
+    )
 
 
 class Toolbox:
-    """The tools of one episode, and the state that they keep: the live tree and the model's memo."""
+    """The tools of one episode, and the state that they keep: the draft and the model's memo."""
 
     def __init__(self, task: Task, arm: Arm, grammar: Grammar, prompts: Prompts, edition: Edition) -> None:
         self.live_tree = LiveTree(task.tree, grammar)
+        """What the tools for looking around see."""
         self.memo = task.notes
+        self.reply_format = prompts.reply_format(arm.reply)
         self._arm, self._grammar = arm, grammar
-        self._editing = arm.reply_format.tools(edition)
-        self._helpers = tuple(read_tool(name, prompts) for name in arm.helper_tools)
+        self._editing = editing_tools(arm, prompts, edition)
+        self._helpers = tuple(read_tool(name, arm, prompts) for name in arm.helper_tools)
+        self._draft: Draft | None = None
+        self.begin_edit(Target(task.tree, grammar, arm.show.format))
+
+    def begin_edit(self, target: Target) -> Draft | None:
+        """The draft that calls edit from now on, if the arm's reply format has tools."""
+        self.live_tree.tree = target.tree
+        if self._editing:
+            self._draft = self.reply_format.draft(target, self._draft)
+        return self._draft
 
     def offer(self, reply: str) -> tuple[dict[str, Json], ...]:
         """The tools that go with a request for this kind of reply."""
@@ -55,18 +90,18 @@ class Toolbox:
                 raise _Failed("The arguments were not a JSON object.")
             if call.name in self._arm.helper_tools:
                 return self._help(call.name, call.arguments), True
-            if not self._edits(reply):
+            if not (self._draft and self._edits(reply)):
                 raise _Failed(f"There is no tool named {call.name}.")
         except _Failed as failure:
             return compact({"ok": False, "error": str(failure)}), False
-        result = self.live_tree.call(call.name, call.arguments)
+        result = self._draft.call(call.name, call.arguments)
         return compact(result), result["ok"]
 
     def retyped(self, call: ToolCall) -> ToolCall:
         """The call with its arguments in their declared types; the same object if they are so already."""
-        if call.arguments is None or not self._editing:
+        if call.arguments is None or self._draft is None:
             return call
-        arguments = self.live_tree.retyped(call.name, call.arguments)
+        arguments = self._draft.retyped(call.name, call.arguments)
         return call if same(arguments, call.arguments) else replace(call, arguments=arguments)
 
     def _edits(self, reply: str) -> bool:

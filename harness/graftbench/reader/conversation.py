@@ -1,8 +1,9 @@
 """Everything that the messages establish by the time of the last request."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
+from graftbench.core.editions import NEWEST
 from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
 from graftbench.reader.known_tree import KnownTree
 from graftbench.reader.messages import Form, Turn
@@ -12,20 +13,25 @@ from graftbench.reader.system import System, bullets
 from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.diff import edits_between
 from graftbench.trees.extraction import extract
+from graftbench.trees.formats import Format
+from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
-from graftbench.trees.replies import DEFAULT_FORMAT, ReplyFormat, Target
+from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat, Target
 
 LOOKING_TOOLS = ("expand_node", "find_nodes")
 
 
 class Conversation:
-    def __init__(self, system: System, turns: Sequence[Turn]) -> None:
+    def __init__(self, system: System, turns: Sequence[Turn], tools: Container[str] = ()) -> None:
         self.system = system
         self.turn = turns[-1]
         self.known_tree = KnownTree()
         self.notes = Notes()
         self._last: list[Change] = []
         self._earlier = turns[:-1]
+        self._stated_form = system.form or _format_of(tools)
+        # A lab's own system prompt need not name the format.
+        self._format: Format = "html" if any(t.shown.startswith("<") for t in turns) else system.format
 
     def catch_up(self) -> None:
         """Replay the earlier turns, and take in what the present one shows."""
@@ -37,12 +43,17 @@ class Conversation:
         self._attend(self.turn)
 
     def form(self, turn: Turn) -> Form:
-        return turn.form or self.system.form or DEFAULT_FORMAT
+        return turn.form or self._stated_form or DEFAULT_FORMAT
+
+    @property
+    def knows_its_instructions(self) -> bool:
+        """If not, a fact that seems to be missing may be in a prompt that the reader cannot read."""
+        return bool(self.system.grammar.types and (self.turn.form or self._stated_form))
 
     def target(self, tree: Node | None = None) -> Target:
         """Without `tree`, it has only a root: a format that needs the whole tree must be given one."""
         grammar = self.system.grammar
-        return Target(tree or Node(grammar.root), grammar, self.system.format)
+        return Target(tree or Node(grammar.root), grammar, self._format)
 
     def last_edit(self) -> list[Change]:
         """What the previous step changed. The application's word counts for more than a reply's."""
@@ -67,9 +78,10 @@ class Conversation:
         known_tree, form = self.known_tree, self.form(turn)
         if isinstance(form, str):
             return []
-        artifact = extract(turn.reply, partial(form.is_well_formed, target=self.target())).text
+        shape = partial(form.is_well_formed, target=self.target())
+        artifact = turn.reply if form.reads_whole_reply else extract(turn.reply, shape).text
         if form.needs_whole_tree:
-            return self._follow_whole_tree(artifact, form)
+            return self._follow_whole_tree(turn, artifact, form)
         # Lazily, because each edit is placed in the tree that the one before it left.
         if form.calls_tools:
             edits = (edit_of_call(call, result, known_tree) for call, result in turn.results)
@@ -77,13 +89,15 @@ class Conversation:
             edits = (edit_of_op(op, known_tree) for op in form.anchored_ops(artifact, self.target()))
         return [follow(edit, known_tree) for edit in edits if edit]
 
-    def _follow_whole_tree(self, artifact: str, form: ReplyFormat) -> list[Change]:
+    def _follow_whole_tree(self, turn: Turn, artifact: str, form: ReplyFormat) -> list[Change]:
         known_tree = self.known_tree
         before = known_tree.tree()
         if form.rewrites:
             shown = read_shown(artifact, self.system.grammar)
         else:
-            patched = before and form.apply(artifact, self.target(before))
+            if before and not self.system.grammar.types:
+                return []
+            patched = before and _result(turn, artifact, form, self.target(before))
             shown = patched.to_data() if isinstance(patched, Node) else None
         if shown is None:
             return []
@@ -93,3 +107,17 @@ class Conversation:
         changes = [follow(edit, known_tree) for edit in edits]
         known_tree.see(shown)
         return changes
+
+
+def _format_of(tools: Container[str]) -> ReplyFormat | None:
+    formats = REPLY_FORMATS.values()
+    return next((f for f in formats if any(t["function"]["name"] in tools for t in f.tools(NEWEST))), None)
+
+
+def _result(turn: Turn, artifact: str, form: ReplyFormat, target: Target) -> Node | Rejected:
+    if not form.calls_tools:
+        return form.apply(artifact, target)
+    draft = form.draft(target)
+    for call, _ in turn.results:
+        draft.call(call.name, call.arguments)
+    return draft.result()

@@ -10,19 +10,21 @@ from graftbench.core.canonical import Json
 from graftbench.core.chat import Message, text_of
 from graftbench.trees.reasoning import without_reasoning
 from graftbench.trees.replies import REPLY_FORMATS, ReplyFormat
+from graftbench.trees.replies.own import OwnFormat
 from graftbench.trees.replies.protocol import json_in
 
-Form: TypeAlias = ReplyFormat | Literal["ids", "answer"]
+Form: TypeAlias = ReplyFormat | Literal["ids", "answer", "own"]
 
 _FORMS: dict[str, Form] = {
     **{format.title: format for format in REPLY_FORMATS.values()},
+    OwnFormat.title: "own",
     "array of ids": "ids",
     "value": "answer",
 }
 _FEEDBACK = re.compile("|".join(re.escape(format.rejection) for format in REPLY_FORMATS.values()))
 _FENCE = re.compile(r"^```(json|html)?\r?\n", re.MULTILINE)
 _LABEL = re.compile(r"^(?:Request|Question): ", re.MULTILINE)
-_CLOSING = re.compile(r"^(?:Reply (?:with|by) .*|(?=Last edit\b|Notes that ))", re.MULTILINE)
+_CLOSING = re.compile(r"^(?:Reply (?:with|by|in the format) .*|(?=Last edit\b|Notes that ))", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)

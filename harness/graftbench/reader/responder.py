@@ -5,13 +5,14 @@ from collections.abc import Container, Sequence
 from graftbench.core.canonical import compact
 from graftbench.core.chat import Message, assistant, text_of
 from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
-from graftbench.reader.messages import Call, short_hash, turns_of
+from graftbench.reader.messages import Call, object_in, short_hash, turns_of
 from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
-from graftbench.reader.replies import fenced, next_calls, written
+from graftbench.reader.replies import fenced, written
 from graftbench.reader.solver import Solver
 from graftbench.reader.system import read_system
 from graftbench.reader.unsolved import ASK_MARKER, Missing, Unparsed, Unsolved
+from graftbench.trees.edits import Inapplicable
 from graftbench.trees.node import Node
 from graftbench.trees.replies import DEFAULT_FORMAT, KnownEdit
 
@@ -28,7 +29,7 @@ def reply_to(messages: Sequence[Message], tools: Container[str]) -> Message:
     if not turns[-1].shown and (verdict := judge(turns[-1].instruction)):
         return assistant(verdict)
     rules = "\n\n".join(text_of(m) for m in messages if m.get("role") in ("system", "developer"))
-    reply = _Responder(Conversation(read_system(rules), turns), tools).reply()
+    reply = _Responder(Conversation(read_system(rules), turns, tools), tools).reply()
     if isinstance(reply, str):
         return assistant(reply)
     # A window can hold calls of several turns, and their ids must differ.
@@ -54,6 +55,8 @@ class _Responder:
         self._before: Node | None = None
 
     def reply(self) -> str | list[Call]:
+        if self._form == "own":
+            return Unparsed("the instructions of a lab's own reply format").sentence
         try:
             self._conversation.catch_up()
             if not isinstance(self._form, str) and self._form.needs_whole_tree:
@@ -97,15 +100,19 @@ class _Responder:
         if form == "ids":
             return fenced(compact(list(dict.fromkeys(solver.finder.found))))
         format = DEFAULT_FORMAT if isinstance(form, str) else form
-        if format.calls_tools:
-            made = [(call, result) for call, result in self._turn.results if call.name != _MEMO_TOOL]
-            return next_calls(solver.edits, made) or "DONE"
         after = conversation.known_tree.top().to_node() if format.rewrites else None
         if format.needs_whole_tree and not (after or self._before):
             raise Missing("the whole tree")
         known = KnownEdit(solver.edits, after, solver.anchors)
-        text = written(format, known, conversation.target(self._before))
-        return text if format.response_format else fenced(text)
+        target = conversation.target(self._before)
+        try:
+            if not format.calls_tools:
+                return written(format, known, target)
+            made = [(c.name, object_in(result)) for c, result in self._turn.results if c.name != _MEMO_TOOL]
+            calls = format.next_calls(known, target, made)
+        except Inapplicable as lack:
+            raise Missing(str(lack)) from None
+        return [Call(name, compact(arguments)) for name, arguments in calls] or "DONE"
 
     def _look(self, unsolved: Unsolved) -> list[Call]:
         """Every look that might find what is missing and that this turn has not tried."""
@@ -134,11 +141,13 @@ class _Responder:
         unread = self._conversation.notes.unread
         if isinstance(unsolved, Missing) and unread:
             unsolved = Unparsed(unread[0])  # The fact may well be in the sentence that was not understood.
+        if isinstance(unsolved, Missing) and not self._conversation.knows_its_instructions:
+            unsolved = Unparsed(f"prompts in which I do not find {unsolved}")
         if question := self._ask(unsolved):
             return question
         format = DEFAULT_FORMAT if isinstance(self._form, str) else self._form
-        if self._form == "answer" or format.calls_tools:
+        if self._form == "answer" or format.calls_tools or (format.quotes_text and not self._before):
             return unsolved.sentence
         target = self._conversation.target(self._before)
         nothing = KnownEdit((), target.tree if format.rewrites else None)
-        return f"{unsolved.sentence}\n\n{fenced(written(format, nothing, target))}"
+        return f"{unsolved.sentence}\n\n{written(format, nothing, target, bare=False)}"

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import suggest
-from graftbench.episode.tasks import Note, Step, Task
+from graftbench.episode.tasks import NO_TREE, Note, Step, Task
 from graftbench.trees.edits import Inapplicable, Insert, edit_from_data, edit_to_data
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected
@@ -35,6 +35,8 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
     """Why a flawless editor could not complete the task; empty if it could."""
     if not task.steps:
         return ["it has no steps"]
+    if task.tree == NO_TREE and [step.answer is not None for step in task.steps] == [True]:
+        return [f"step 1 {problem}" for problem in _step_problems(task.steps[0], NO_TREE, set())]
     if problem := _invalid(task.tree, grammar):
         return [f"its tree is not valid: {problem}"]
     if bare := next((node for node in task.tree.walk() if node.id is None), None):

@@ -48,6 +48,7 @@ _WORDS = {
     "requests": 'the first requests of section "{}"',
     "grader": 'the grader "{}"',
     "generator": 'the generator "{}"',
+    "reply": 'the reply format "{}"',
     "agent": "the agent's file {}",
     "documents": 'the documents of section "{}"',
 }
@@ -64,6 +65,7 @@ def fingerprint(loaded: LoadedBrief) -> dict[str, str]:
             [list(_first_requests(study, c)) for c in conditions]
         )
     hashes |= {f"grader/{grader.name}": grader.digest for grader in loaded.graders.values()}
+    hashes |= {f"reply/{name}": own.code.digest(study.edition) for name, own in loaded.reply_formats.items()}
     hashes |= {f"agent/{file.name}": hashed for file, hashed in loaded.agent_files.items()}
     # Documents are otherwise held by the tasks made from them, and a witness cannot sign drawn tasks.
     hashes |= {f"documents/{section}": hashed for section, hashed in loaded.documents.items()}

@@ -21,6 +21,7 @@ FORMAT = 1
 MAX_CONDITIONS = 1000
 SHORTHAND = ("corpus", "grader", "variants")
 
+_NEED_A_TREE = ("show", "reply", "carry", "tools", "ask", "protocol", "when", "agent")
 _FENCE = re.compile(r"(?:---|\.\.\.)\s*")
 _LABEL = re.compile(r"\w[\w.+:-]{0,63}")
 
@@ -122,10 +123,14 @@ def _check_section(brief: Brief, section: Section, document: Document) -> None:
     corpus = document.at("corpus")
     if (section.corpus.generator is None) == (section.corpus.file is None):
         raise corpus.error(f'{corpus.name} needs either "generator" or "file"; give exactly one.')
-    for key in section.corpus.declared().keys() - {"file"} if section.corpus.file is not None else ():
+    for key in (
+        section.corpus.declared().keys() - {"file", "columns"} if section.corpus.file is not None else ()
+    ):
         raise corpus.at(key).error(
             f'"{key}" is for a generator, and these tasks come from a file; delete it.'
         )
+    if section.corpus.columns and section.corpus.file is None:
+        raise corpus.at("columns").error('"columns" is for a table of questions; name it under "file".')
     _labels(section.corpus.sizes, corpus.at("sizes"), "a size")
     _known_arms(section.arms, brief.arms, document.at("arms"))
     labels, variants = section.arms or tuple(brief.arms), document.at("variants")
@@ -151,6 +156,13 @@ def _check_conditions(brief: Brief, document: Document) -> None:
         raise document.at("sections" if document.at("sections").data else "variants").error(
             sentence
         ) from None
+    for condition in brief.conditions():
+        for part in condition.arm.declared() if brief.sections[condition.section].corpus.columns else ():
+            if part in _NEED_A_TREE:
+                raise document.at("arms", condition.label).error(
+                    f'the arm "{condition.label}" has "{part}", which needs a tree, and plain questions have '
+                    "none; leave it out."
+                )
     for label in brief.arms:
         if label not in running:
             raise document.at("arms", label).error(f'the arm "{label}" runs in no section; add it to one.')

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import PydanticUserError
@@ -62,10 +63,8 @@ class TaskBuilder:
 
     def tasks(self, section: str, corpus: Corpus, size: str | None, document: Document) -> tuple[Task, ...]:
         if corpus.file is not None:
-            from graftbench.study.corpusfile import read_corpus
-
             file = self._file(corpus.file, document.at("file"))
-            return tuple(read_corpus(file.path, self.grammar, section))
+            return self.read(file.path, section, corpus)
         code = self.generator(corpus.generator or "", document.at("generator"))
         generate = code.function("generate", "source, **options")
         # Every size is checked, so that a typo shows before the day on which that size is run.
@@ -86,6 +85,15 @@ class TaskBuilder:
             with code.reporting_errors():
                 _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
         return tasks
+
+    def read(self, path: Path, section: str, corpus: Corpus) -> tuple[Task, ...]:
+        """A file of tasks; or a table of questions, if the corpus has columns and the file is no export."""
+        from graftbench.study.corpusfile.corpus import is_export, read_corpus
+        from graftbench.study.corpusfile.questions import read_questions
+
+        if corpus.columns and not is_export(path):
+            return tuple(read_questions(path, corpus.columns))
+        return tuple(read_corpus(path, self.grammar, section))
 
     def _generated(
         self, section: str, code: Code, generate: Callable[..., Iterable[Task]], options: dict[str, Json]

@@ -13,6 +13,7 @@ from graftbench.study.briefs.front import front_matter, resolve, section_in, sha
 from graftbench.study.briefs.generation import TaskBuilder, typed_at
 from graftbench.study.briefs.lockfile import lock_path, read_lock
 from graftbench.study.briefs.names import find_brief, name_of
+from graftbench.study.briefs.overrides import warn_of_unused_overrides
 from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.study.briefs.references import plan_problems
 from graftbench.study.briefs.schema import Brief
@@ -25,7 +26,9 @@ from graftbench.study.lab.code import Code
 from graftbench.study.lab.grammars import find_grammar, load_grammar
 from graftbench.study.lab.places import LabFile
 from graftbench.study.lab.released import path_in_edition
+from graftbench.study.lab.replies import ReplyCode
 from graftbench.study.taskfile import check_task
+from graftbench.trees.replies import REPLY_FORMATS
 
 MAX_BYTES = MEGABYTE
 """Of a brief, and of a prompt."""
@@ -56,6 +59,8 @@ class LoadedBrief:
     """Set if only so many tasks of a large section were made."""
     agent_files: Mapping[LabFile, str]
     """The hash of each file that the brief lists for an agent."""
+    reply_formats: Mapping[str, ReplyCode]
+    """The lab's own, by name."""
 
     def broken_invariants(self) -> Iterator[str]:
         """What no task should do, by the rules of all tasks and by those of its generator."""
@@ -97,6 +102,7 @@ def load_study(
     edition = _edition(brief, file.path, edition)
     drawn_seed = _drawn_seed(brief, file.path) if drawn_seed is None else drawn_seed
 
+    formats = _own_formats(lab, brief, document)
     with typed_at(document.at("grammar")):
         grammar_file = find_grammar(lab, brief.grammar)
     first_tasks = max(limit, FIRST_TASKS) if limit and not lock_path(file.path).exists() else None
@@ -109,17 +115,28 @@ def load_study(
     if whole:
         check_tags(brief, tasks, document)
 
-    prompts, built_in = prompt_files(lab, brief, tasks, document)
+    prompts, built_in = prompt_files(lab, brief, tasks, document, formats)
     texts = {path: read_text(path_in_edition(found, edition), MAX_BYTES) for path, found in prompts.items()}
     sources = dict(sorted((texts | built_in).items()))
     study = Study(
-        name, text, brief, builder.grammar, sources, tasks, size, _probes(builder, brief, document), edition
+        name,
+        text,
+        brief,
+        builder.grammar,
+        sources,
+        tasks,
+        size,
+        _probes(builder, brief, document),
+        edition,
+        {name: format.apply for name, format in formats.items()},
     )
     try_prompts(study, prompts)
     _check_judged(brief, tasks, document)
     agent_files = hash_agent_files(lab, brief, document)
     files = {file, grammar_file, *agent_files, *resolver.files, *builder.files, *prompts.values()}
     files.update(*(grader.code.sources for grader in graders.values()))
+    files.update(*(format.code.sources for format in formats.values()))
+    warn_of_unused_overrides(lab, file.path, files)
     return LoadedBrief(
         study,
         lab,
@@ -132,6 +149,7 @@ def load_study(
         builder.documents,
         first_tasks if builder.cut else None,
         agent_files,
+        formats,
     )
 
 
@@ -159,12 +177,28 @@ def _check_choices(name: str, brief: Brief, size: str | None, corpus: Mapping[st
             )
 
 
+def _own_formats(lab: Lab, brief: Brief, document: Document) -> dict[str, ReplyCode]:
+    formats = {}
+    for condition in brief.conditions():
+        if (name := condition.arm.reply) not in REPLY_FORMATS and name not in formats:
+            with typed_at(document.at("arms", condition.label, "reply")):
+                formats[name] = ReplyCode.find(lab, name)
+    return formats
+
+
 def _graders(lab: Lab, brief: Brief, document: Document, edition: int) -> dict[str, Grader]:
     by_name: dict[str, Grader] = {}
     for name, section in brief.sections.items():
         if section.grader not in by_name:
             with typed_at(section_in(document, name).at("grader")):
                 by_name[section.grader] = load_grader(lab, section.grader, edition)
+        columns = section.corpus.columns
+        if columns and columns.answer is None and by_name[section.grader].origin == "bundled":
+            raise (
+                section_in(document, name)
+                .at("corpus", "columns")
+                .error('nothing says what is right; add the column "answer", or name a grader of your own.')
+            )
     return {name: by_name[section.grader] for name, section in brief.sections.items()}
 
 
@@ -174,9 +208,7 @@ def _tasks(
     tasks = {}
     for name, section in brief.sections.items():
         if file := files.get(name, files.get(None)):
-            from graftbench.study.corpusfile import read_corpus
-
-            tasks[name] = tuple(read_corpus(file, builder.grammar, name))
+            tasks[name] = builder.read(file, name, section.corpus)
         else:
             tasks[name] = builder.tasks(name, section.corpus, size, section_in(document, name).at("corpus"))
     return tasks

@@ -11,6 +11,18 @@ from graftbench.episode.arm import Arm
 from graftbench.study.briefs.claims import AnalysisPlan
 
 
+class Columns(Strict):
+    """Which columns of a table hold plain questions."""
+
+    instruction: str = Field(min_length=1)
+    answer: str | None = Field(default=None, min_length=1)
+    """Only a lab's own grader can do without it."""
+    id: str | None = Field(default=None, min_length=1)
+    """By default, rows are numbered."""
+    tags: tuple[str, ...] = ()
+    """The columns by which tables and gates can slice."""
+
+
 class Corpus(Strict):
     """Where a section's tasks come from: a generator, or a file."""
 
@@ -18,6 +30,8 @@ class Corpus(Strict):
     """corpora/NAME.py, in this lab or the bundled one."""
     file: str | None = None
     """A file of tasks, relative to the lab."""
+    columns: Columns | None = None
+    """Given if `file` is a table of questions with no tree, as CSV or JSON Lines."""
     seed: int | Literal["witness"] = 0
     """A whole number; or `witness`, to draw it from the token that `register --witness` gets."""
     documents: str | None = None

@@ -28,6 +28,10 @@ def write_corpus(path: Path | str, tasks_by_section: Mapping[str, Iterable[Task]
     write_text(path, "".join(f"{compact(row)}\n" for row in chain([header], rows)))
 
 
+def is_export(path: Path) -> bool:
+    return read_text(path).startswith(compact({"format": FORMAT})[:-1])
+
+
 def read_corpus(path: Path | str, grammar: Grammar, section: str | None = None) -> list[Task]:
     """The tasks of a file, each of them checked. `section` chooses among a file's several sections."""
     where = display_path(path)

@@ -11,7 +11,7 @@ from graftbench.core.canonical import Json, compact
 from graftbench.core.errors import suggest
 from graftbench.core.schema import Strict
 from graftbench.core.slices import label
-from graftbench.episode.tasks import Note, NoteKind, Step, Task
+from graftbench.episode.tasks import NO_TREE, Note, NoteKind, Step, Task
 from graftbench.study.corpusfile.documents import read_tree, with_every_id
 from graftbench.study.files.document import Document
 from graftbench.trees.diff import edits_between, equal_modulo
@@ -94,7 +94,8 @@ def read_task(record: Document, grammar: Grammar, number: int, exported: bool) -
     else:
         head = session = record.validated(_Session)
         typed = [(step, steps.at(index)) for index, step in enumerate(session.steps)]
-    tree = with_every_id(read_tree(record.at("tree"), grammar))
+    plain = exported and head.tree == NO_TREE.to_data()
+    tree = NO_TREE if plain else with_every_id(read_tree(record.at("tree"), grammar))
     reader = _StepReader(tree, grammar, exported)
     for step, part in typed:
         reader.add(step, part, last=step is typed[-1][0])

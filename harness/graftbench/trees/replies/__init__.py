@@ -1,6 +1,16 @@
 """Reply formats: the ways in which a model can hand back an edit. Each is one file, and a line here."""
 
-from graftbench.trees.replies import patch, rfc6902, structured_patch, tools, tree
+from graftbench.trees.replies import (
+    merge_patch,
+    patch,
+    rfc6902,
+    search_replace,
+    str_replace,
+    structured_patch,
+    tools,
+    tree,
+    unified_diff,
+)
 from graftbench.trees.replies.protocol import KnownEdit, ReplyFormat, Target
 
 _FORMATS: tuple[ReplyFormat, ...] = (
@@ -9,6 +19,10 @@ _FORMATS: tuple[ReplyFormat, ...] = (
     rfc6902.JsonPatch(),
     tools.ToolCalls(),
     structured_patch.StructuredPatch(),
+    search_replace.SearchReplace(),
+    str_replace.StrReplace(),
+    unified_diff.UnifiedDiff(),
+    merge_patch.MergePatch(),
 )
 REPLY_FORMATS = {format.name: format for format in _FORMATS}
 DEFAULT_FORMAT = _FORMATS[0]

@@ -1,7 +1,5 @@
 """The whole tree, written out again as it should be."""
 
-from graftbench.trees.edits import apply_edits
-from graftbench.trees.formats import parse, serialise
 from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
 from graftbench.trees.replies.protocol import KnownEdit, ReplyFormat, Target, json_in
@@ -21,7 +19,7 @@ class WholeTree(ReplyFormat):
     def is_well_formed(self, text: str, target: Target) -> bool:
         """A block that shows only the changed node is no tree."""
         if target.format == "html":
-            result = parse(text, target.grammar, "html") if text.startswith("<") else None
+            result = target.parse(text) if text.startswith("<") else None
             if isinstance(result, Rejected):
                 return not any(issue.code in _NOT_A_TREE for issue in result.issues)
             return result is not None
@@ -29,8 +27,7 @@ class WholeTree(ReplyFormat):
         return isinstance(data, dict) and data.get("type") == target.grammar.root
 
     def apply(self, text: str, target: Target) -> Node | Rejected:
-        return parse(text, target.grammar, target.format)
+        return target.parse(text)
 
     def write(self, known: KnownEdit, target: Target) -> str:
-        after = known.after or apply_edits(target.tree, known.edits)
-        return serialise(after, target.grammar, target.format).rstrip("\n")
+        return target.text_after(known).rstrip("\n")
