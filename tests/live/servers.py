@@ -39,7 +39,7 @@ OLLAMA_TEMPLATE = """\
 
 def llama_cpp(home, source, port, threads):
     program = installed(home, "llama.cpp", "llama-server")
-    # conda-forge builds it without AVX, and then full weights run faster than 8-bit ones.
+    # conda-forge builds it without AVX, and then 32-bit weights and caches run faster than narrower ones.
     flags = [
         "-m",
         weights(home, source, quantized=False),
@@ -52,6 +52,8 @@ def llama_cpp(home, source, port, threads):
         "-t",
         threads,
     ]
+    flags += ["-fa", "off", "-ctk", "f32", "-ctv", "f32"]
+    flags += ["-sps", 0.6]  # So that each arm returns to a slot that holds its own system prompt.
     return serving([program, *flags, "-np", SLOTS, "-c", SLOTS * 4096, "--jinja"], home, port)
 
 
