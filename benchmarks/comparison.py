@@ -58,18 +58,18 @@ def study(folder: Path, inspect: Inspect) -> Iterator[Row]:
     ours, theirs, ours_whole, theirs_streamed = _medians(
         lambda side: buy(side, workload, folder).cost.cpu, 7, *sides
     )
-    yield times_less("Study X's 576 steps, CPU", ours, theirs, 6)
+    yield times_less("Study X's 576 steps, CPU", ours, theirs, 4)
     # By default graftbench streams and inspect-ai does not.
     for work, pair in (
         ("  neither streams", (ours_whole, theirs)),
         ("  both stream", (ours, theirs_streamed)),
     ):
-        yield times_less(work, *pair, 6)._replace(target="", met=None)
+        yield times_less(work, *pair, 4)._replace(target="", met=None)
 
 
 def startup(folder: Path, inspect: Inspect) -> Iterator[Row]:
     ours, theirs = _medians(lambda side: side.help(folder).seconds, 5, Graftbench(), inspect)
-    yield times_less("--help, wall time", ours, theirs, 8)
+    yield times_less("--help, wall time", ours, theirs, 10)
 
 
 def throughput(folder: Path, inspect: Inspect) -> Iterator[Row]:

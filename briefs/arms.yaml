@@ -1,4 +1,4 @@
-# Arms that briefs share, under barkup-bench's labels. docs/arms.md explains the parts.
+# Arms that briefs share, under barkup-bench's labels. docs/reference/arms.md explains the parts.
 
 # Format and strategy. A follow-up comes in the same conversation, without the tree.
 A:

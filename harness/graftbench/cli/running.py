@@ -15,6 +15,7 @@ from graftbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from graftbench.runner import RunResult
+    from graftbench.runner.preflight import Proposal
 
 app = typer.Typer()
 
@@ -62,20 +63,31 @@ def run(brief: BriefName, models: Models = None, *, flags: RunFlags, as_json: As
 
 
 def _execute(brief: str, models: list[str], flags: RunFlags) -> "RunResult":
-    from graftbench.analysis.shortfalls import size_warnings
     from graftbench.cli.progress import watching
     from graftbench.runner import execute
-    from graftbench.study.cells import plan_cells
 
     execution, proposal = flags.execution(), flags.proposal(brief, models)
-    loaded, scope = proposal.loaded, proposal.manifest.options
-    cells = plan_cells(
-        loaded.study, [model.name for model in proposal.manifest.models], scope.arms, scope.limit
-    )
-    for warning in size_warnings(loaded, cells):
+    for warning in _size_warnings(proposal):
         warn(f"Warning: {warning}")
     with watching() as observer:
         return execute(proposal, flags.out, execution, observer)
+
+
+def _size_warnings(proposal: "Proposal") -> list[str]:
+    """The lock already has them for a whole study, and working them out takes a second."""
+    from graftbench.study.briefs.shortfall import DEFAULT_SIZE, size_advice
+    from graftbench.study.cells import plan_cells
+
+    manifest, study, scope = proposal.manifest, proposal.loaded.study, proposal.manifest.options
+    known, size = manifest.lock.shortfalls if manifest.lock else {}, study.size or DEFAULT_SIZE
+    pools = any("model" in leaf.pool for gate in study.brief.gates.values() for leaf in gate.leaves())
+    if size in known and not (manifest.differences or scope.arms or scope.limit or pools):
+        return [shortfall.sentence(size_advice(known)) for shortfall in [known[size]] if shortfall]
+
+    from graftbench.analysis.shortfalls import size_warnings
+
+    names = [model.name for model in manifest.models]
+    return size_warnings(proposal.loaded, plan_cells(study, names, scope.arms, scope.limit))
 
 
 def _raise_if_stopped(result: "RunResult", as_json: bool) -> None:
