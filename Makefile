@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-OUT ?= runs/X-smollm2-$(shell date +%F)
+STUDY ?= granite --limit 5 --out .live/runs/$(SERVER)
+SERVER ?= llama.cpp
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -21,11 +22,15 @@ lint: $(VENV)/.installed-dev
 docs: $(VENV)/.installed  ## The command reference, the table of studies and the JSON Schema
 	$(BIN)/python docs/generate.py
 
-test-live: $(VENV)/.installed  ## A pilot of X on a small real model, on this machine's CPU
-	$(BIN)/python tests/live/pilot.py --out $(OUT)
+test-live: $(VENV)/.installed-live  ## A study on a small real model, on this machine's CPU
+	$(BIN)/python -m tests.live --server $(SERVER) $(STUDY)
 
 bench: $(VENV)/.installed .venv-inspect/.installed  ## Beside inspect-ai, and at scale; PARTS picks some
 	$(BIN)/python -m benchmarks $(PARTS)
+
+$(VENV)/.installed-live: $(VENV)/.installed
+	$(PIP) --editable ".[live]"
+	touch $@
 
 .venv-inspect/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-inspect

@@ -24,6 +24,6 @@ home, source = options.home.resolve(), granite.download()
 home.mkdir(exist_ok=True)
 with SERVERS[options.server](home, source, options.port, options.threads) as url:
     command = ["graftbench", "reproduce", *study, "--model", MODEL, "--base-url", url]
-    command.append(f"--concurrency={SLOTS if options.server == 'llama.cpp' else 1}")
+    command.append(f"--concurrency={SLOTS // 2 if options.server == 'llama.cpp' else 1}")
     status = subprocess.run([sys.executable, "-m", *command]).returncode
 sys.exit(status)

@@ -15,7 +15,7 @@ from tests.live import granite
 MODEL = "granite-4.0-350m"
 SECONDS_TO_START = 120
 SLOTS = 6
-"""Replies that llama.cpp writes at once. Reading the weights is most of the cost, and they share it."""
+"""Of llama.cpp. Half are kept busy, so that a request finds a free one with its system prompt."""
 
 # Ollama cannot use the model's own Jinja template. This is the same layout in Go's templates.
 OLLAMA_TEMPLATE = """\
