@@ -69,6 +69,11 @@ def test_json_lines_and_an_export_give_the_same_tasks(lab, cli):
         assert load_study("forms", corpus={None: lab.root / name}).study.tasks == tasks
 
 
+def test_an_answer_loses_what_cannot_be_seen(lab):
+    quiz(lab, "Question,Answer,Topic\nWhere?,Sa\u0303o\xa0Paulo\u200b,x\n")
+    assert load_study("forms").study.tasks["main"][0].steps[0].answer == "S\xe3o Paulo"
+
+
 @pytest.mark.parametrize(
     ("change", "sentence"),
     [

@@ -5,6 +5,8 @@ import json
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from graftbench.trees.edits import Insert, Move, Remove, SetAttribute, SetName, apply_edits
 from graftbench.trees.node import Node
@@ -107,6 +109,43 @@ def test_a_reply_that_marks_no_one_place_is_an_issue(format, reply, issue):
     assert applied(format, reply) == [issue]
 
 
+PIECES = [
+    "<<<<<<< SEARCH",
+    "=======",
+    ">>>>>>> REPLACE",
+    "...",
+    "@@",
+    "@@ -3,0 +4 @@",
+    "@@ -0 +0 @@",
+    "```diff",
+    "```",
+]
+PIECES += [
+    "",
+    " ",
+    "-",
+    "+",
+    "--- a",
+    "+++ b",
+    "\\",
+    "{",
+    "-{",
+    " }",
+    OLD,
+    f"-{OLD}",
+    f"+{NEW}",
+    f" {ID}",
+    LENGTH,
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("\n".join))
+def test_any_reply_gives_a_tree_or_issues(reply):
+    for format in ("search-replace", "unified-diff", "merge-patch"):
+        assert applied(format, reply)
+
+
 @pytest.mark.parametrize("context", [0, 1, 3])
 def test_the_diffs_of_git_and_difflib_apply(tmp_path, context):
     for edits in EDITS[:-1]:
@@ -140,11 +179,8 @@ def test_a_replacement_that_fails_changes_nothing(arguments, code):
 
 def test_a_replacement_takes_the_text_editors_arguments_and_shows_its_result():
     draft = REPLY_FORMATS["str-replace"].draft(TARGET)
-    draft.call("str_replace", {"path": "tree.json", "old_str": "name-t2", "new_str": "newer"})
-    assert f"{NEW}\n{ID}" in draft.call("str_replace", {"old_str": "newer", "new_str": "new?"})[
-        "snippet"
-    ].replace("?", "")
-    assert draft.call("str_replace", {"old_str": "?"})["ok"]
+    draft.call("str_replace", {"path": "tree.json", "old_str": "name-t2", "new_str": "new?"})
+    assert f"{NEW}\n{ID}" in draft.call("str_replace", {"old_str": "?"})["snippet"]
     assert draft.result() == RENAMED
 
 
@@ -169,5 +205,5 @@ def test_a_replacement_takes_the_text_editors_arguments_and_shows_its_result():
     ],
 )
 def test_the_examples_of_rfc_7396_appendix_a(example):
-    original, patch, result = map(json.loads, example.split())
-    assert merged(original, patch) == result
+    original, patch, result = example.split()
+    assert merged(original, json.loads(patch)) == json.loads(result)

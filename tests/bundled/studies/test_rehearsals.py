@@ -14,6 +14,7 @@ from graftbench.analysis.joining import evidence_of
 from graftbench.planning import plan_study
 from graftbench.records.store import open_run
 from graftbench.study.briefs.claims import PAIRED_CLAIMS
+from graftbench.trees.replies import REPLY_FORMATS
 from tests.analysis.grades import analysed, sessions
 from tests.bundled.studies.bundled import NAMES, NOT_OF_THE_SERIES, bundled
 from tests.conftest import ROOT
@@ -124,6 +125,7 @@ def test_on_the_wire_only_the_ablation_drops_tool_calls(cli):
 def test_no_module_of_the_harness_knows_a_study_or_an_arm_by_name():
     studies = set(NAMES) - {"regress"}  # The default suite has its command's name.
     labels = {label for name in NAMES for label in bundled(name).study.brief.arms} | studies
+    labels -= REPLY_FORMATS.keys()  # An arm may be named after its reply format.
     found = set()
     for path in (ROOT / "harness").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):

@@ -1,5 +1,6 @@
 """Plain questions, with no tree, from a table: one task for each row."""
 
+import unicodedata
 from pathlib import Path
 
 from graftbench.core.canonical import compact
@@ -9,6 +10,8 @@ from graftbench.study.briefs.schema import Columns
 from graftbench.study.files.table import Row, read_table
 from graftbench.study.files.text import display_path
 from graftbench.study.taskfile import MAX_TASKS
+
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\ufeff\u200b\u2060")
 
 
 def read_questions(path: Path, columns: Columns) -> list[Task]:
@@ -32,11 +35,16 @@ def read_questions(path: Path, columns: Columns) -> list[Task]:
             raise InputError(f"{where}, {row.place}: the id {compact(id)} is taken; give each row its own.")
         step = Step(
             _as_written(row, at["instruction"]),
-            answer=_as_written(row, at["answer"]) if "answer" in at else "",
+            answer=_as_seen(_as_written(row, at["answer"])) if "answer" in at else "",
             data={name: _as_written(row, column) for name, column in others.items()},
         )
         tasks[id] = Task(id, NO_TREE, (step,), {name: row.at(i) for name, i in tags.items() if row.at(i)})
     return list(tasks.values())
+
+
+def _as_seen(answer: str) -> str:
+    """A right reply must not fail on a difference that the table's author cannot see."""
+    return unicodedata.normalize("NFC", answer.translate(_INVISIBLE)).strip()
 
 
 def _as_written(row: Row, column: int) -> str:

@@ -31,29 +31,24 @@ code fence around it is fine.
         patch = read_json(text, "(patch)")
         if isinstance(patch, Rejected):
             return patch
-        return target.parse(compact(merged(loads(target.text), patch)))
+        return target.parse(compact(merged(target.text, patch)))
 
     def write(self, known: KnownEdit, target: Target) -> str:
         before, after = loads(target.text), loads(target.text_after(known))
         patch = _difference(before, after)
-        if not same(merged(before, patch), after):
+        if not same(merged(target.text, patch), after):
             raise Inapplicable("a merge patch cannot set a value to null")
         return compact(patch)
 
 
-def merged(document: Json, patch: Json) -> Json:
-    if not isinstance(patch, dict):
-        return patch
-    result = dict(document) if isinstance(document, dict) else {}
-    for key, value in patch.items():
-        if value is None:
-            result.pop(key, None)
-        else:
-            result[key] = merged(result.get(key), value)
-    return result
+def merged(document: str, patch: Json) -> Json:
+    from json_merge_patch import merge  # type: ignore[import-untyped]
+
+    return merge(loads(document), patch)
 
 
 def _difference(before: Json, after: Json) -> Json:
+    """The library's own takes true for 1, and orders keys differently from run to run."""
     if not (isinstance(before, dict) and isinstance(after, dict)):
         return after
     changed = [key for key in after if key not in before or not same(before[key], after[key])]
