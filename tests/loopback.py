@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from http.server import BaseHTTPRequestHandler
 
-from graftbench.gateway.serving import Server, chunks_of
+from graftbench.gateway.endpoint import Server, chunks_of
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
 

@@ -4,7 +4,7 @@ import subprocess
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
-from graftbench.gateway.serving import Server
+from graftbench.gateway.endpoint import Server
 
 CONFIG = """
 [req]

@@ -41,7 +41,7 @@ def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
         raise InputError(f"{where} is this very run; start a new one with --out.")
     if theirs.study != wanted.study:
         raise InputError(f"{where} is a run of {theirs.study}; name a run of {wanted.study}.")
-    if len(theirs.models) > 1:
+    if len(theirs.editors) > 1:
         raise InputError(f"{where} has several models; name a run of one.")
     grades = load_grades(run)
     before, now = _pairing(theirs, grades.graders), _pairing(wanted, wanted.graders)
@@ -50,7 +50,7 @@ def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
         raise InputError(f"{where} cannot be paired, because {in_words(key, before, now)}; {advice}.")
     if all(row["outcome"] == "unfinished" for row in grades.rows):
         raise InputError(f"{where} has no finished step; resume it first.")
-    return Baseline(display_path(run.path), theirs.models[0].name, grades.standing, when(run), grades.rows)
+    return Baseline(display_path(run.path), theirs.editors[0], grades.standing, when(run), grades.rows)
 
 
 def _pairing(manifest: Manifest, graders: Mapping[str, GraderUsed]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graftbench.analysis import descriptions
+from graftbench.analysis.agents import agent_warnings, history_alerts
 from graftbench.analysis.calls import call_warnings
 from graftbench.analysis.gates import lost_at, results_of
 from graftbench.analysis.grid import Grid
@@ -89,6 +90,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
         arms=arms,
         deviations=evidence.deviations,
         amendments=evidence.amendments,
+        alerts=tuple(history_alerts(grid.rows)),
         warnings=(*evidence.other_runs, *caveats_of(evidence, arms, results), *_warnings(grid, panel)),
         rows=grid.rows,
         run_of=evidence.run_of,
@@ -102,6 +104,7 @@ def caveats_of(
     """The warnings that belong beside any verdict on this evidence."""
     yield from evidence.warnings
     yield from call_warnings(arms, evidence.served)
+    yield from agent_warnings(evidence.rows)
     if unchecked := sum(len(arm.outcomes.get("unchecked", ())) for arm in arms):
         yield (
             f"Unchecked: {unchecked:,} of {counted(len(evidence.rows), 'step')}. The reader cannot "

@@ -1,5 +1,6 @@
 """What happened to each arm's calls, and warnings where arms were not served alike."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -32,7 +33,9 @@ def calls_of(group: Group, rows: Sequence[Row], served: Iterable[Served]) -> Cal
     reasoning = [
         row["reasoning_tokens"] for row in rows if row["calls"] and row["reasoning_tokens"] is not None
     ]
+    dropped = [row["dropped_tool_calls"] for row in rows if "dropped_tool_calls" in row]
     return Calls(
+        dropped_tool_calls=sum(dropped) if dropped else None,
         steps=len(rows),
         replies=sum(row["calls"] for row in rows),
         given_up=_added(row["given_up"] for row in rows if "given_up" in row),
@@ -116,16 +119,26 @@ def _differences(arms: Sequence[ArmSummary]) -> Iterator[str]:
     for what, amount in amounts.items():
         each = [amount(arm.calls) / arm.calls.steps for arm in arms]
         uneven += [what] if max(each) - min(each) >= UNEVEN else []
-    answered = [arm.calls for arm in arms if "editor" in arm.calls.settings]
-    reasoning = [(calls.reasoning_tokens or 0) / calls.replies for calls in answered if calls.replies]
-    if any(reasoning) and max(reasoning) >= UNEVEN_REASONING * min(reasoning):
-        uneven.append("reasoning tokens for each reply")
-    if len({frozenset(map(_comparable, calls.settings["editor"])) for calls in answered}) > 1:
-        uneven.append("the settings that were sent")
-    if len({frozenset(calls.models["editor"]) for calls in answered}) > 1:
-        uneven.append("the models that replies named")
+    for alike in _declared_alike(arms, "model", "settings", "agent"):
+        reasoning = [(calls.reasoning_tokens or 0) / calls.replies for calls in alike if calls.replies]
+        if any(reasoning) and max(reasoning) >= UNEVEN_REASONING * min(reasoning):
+            uneven.append("reasoning tokens for each reply")
+        if len({frozenset(map(_comparable, calls.settings["editor"])) for calls in alike}) > 1:
+            uneven.append("the settings that were sent")
+    for alike in _declared_alike(arms, "model"):
+        if len({frozenset(calls.models["editor"]) for calls in alike}) > 1:
+            uneven.append("the models that replies named")
     if uneven:
-        yield f"the arms differ in {'; '.join(uneven)}. That may explain a gap between them."
+        yield f"the arms differ in {'; '.join(dict.fromkeys(uneven))}. That may explain a gap between them."
+
+
+def _declared_alike(arms: Sequence[ArmSummary], *parts: str) -> Iterable[list[Calls]]:
+    """The calls of each set of arms that agree in these parts. Others differ on purpose."""
+    alike: dict[str, list[Calls]] = defaultdict(list)
+    for arm in arms:
+        if "editor" in arm.calls.settings:
+            alike[json.dumps([arm.setup.get(part) for part in parts], sort_keys=True)].append(arm.calls)
+    return alike.values()
 
 
 def _comparable(settings: Mapping[str, Json]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from graftbench.analysis import descriptions
+from graftbench.analysis.agents import history_alerts
 from graftbench.analysis.baseline import Baseline, Pairing
 from graftbench.analysis.build import NOTICES, caveats_of
 from graftbench.analysis.gates import results_of
@@ -69,6 +70,7 @@ class Checkup:
     cost: float | None
     gates: tuple[Gate, ...]
     baseline: Baseline | None
+    alerts: tuple[str, ...]
     caveats: tuple[str, ...]
 
     @property
@@ -109,13 +111,14 @@ def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
     amended = (f"The suite was amended on {a.date}: {a.reason}" for a in evidence.amendments)
     return Checkup(
         suite=evidence.study,
-        model=run.manifest.models[0].name,
+        model=run.manifest.editors[0],
         run=display_path(run.path),
         when=when(run),
         standing=evidence.standing,
         cost=result.spent,
         gates=tuple(gates),
         baseline=baseline,
+        alerts=tuple(history_alerts(rows)),
         caveats=(*evidence.deviations, *amended, *warnings),
     )
 

@@ -29,11 +29,13 @@ def _shares(brief: Brief, claim: Claim, group: Group) -> Iterator[float]:
     rates = [table for table in brief.tables if not table.against]
     compared = [table for table in brief.comparisons if table.against == against]
     pairs = _figures(brief, compared, claim, group)
-    others = (
-        _figures(brief, rates, claim, replace(group, arm=against["arm"][0])) if [*against] == ["arm"] else {}
+    other_side = {key: values[0] for key, values in against.items()}
+    other_group = replace(
+        group, arm=other_side.get("arm", group.arm), model=other_side.get("model", group.model)
     )
+    others = _figures(brief, rates, claim, other_group) if against.keys() <= {"arm", "model"} else {}
     for model, figure in _figures(brief, rates, claim, group).items():
-        own, other = share_of(figure), share_of(others.get(model))
+        own, other = share_of(figure), share_of(others.get(other_side.get("model", model)))
         wins, dash, losses = pairs.get(model, "").partition("-")
         if own and wins.isdecimal() and dash and losses.isdecimal():
             yield min(1.0, (int(wins) + int(losses)) / own.whole)

@@ -30,6 +30,11 @@ class Column(NamedTuple):
     def labels(self) -> dict[str, str]:
         return {**labels_of(self.condition), "model": self.model}
 
+    @property
+    def editor(self) -> str:
+        """The model that is called."""
+        return self.condition.arm.model or self.model
+
 
 class Strand(NamedTuple):
     """A column's rows within a slice, and the column that they are set against."""

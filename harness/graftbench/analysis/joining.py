@@ -16,7 +16,7 @@ from graftbench.records.manifest import Scope
 from graftbench.records.store import Run, standing_of
 from graftbench.study.briefs.fingerprint import changed_keys, in_words
 from graftbench.study.briefs.lockfile import Lock
-from graftbench.study.cells import Cell, plan_cells
+from graftbench.study.cells import Cell, editors_of, plan_cells
 from graftbench.study.files.text import display_path
 
 LONGEST_NAME = 120
@@ -146,8 +146,8 @@ def _standing(runs: Sequence[Run], graded: Sequence[Grades], rows: Sequence[Row]
 
 
 def _warnings(runs: Sequence[Run], standing: str, lock: Lock | None) -> Iterator[str]:
-    ran = {model.name for run in runs for model in run.manifest.models}
-    if standing == "confirmatory" and (absent := [m for m in runs[0].brief.models if m not in ran]):
+    ran = {name for run in runs for name in run.manifest.editors}
+    if standing == "confirmatory" and (absent := [m for m in editors_of(runs[0].brief) if m not in ran]):
         yield f"The brief is also registered for {', '.join(absent)}; the verdict covers only what ran."
     if lock and (lock.amendments[0].earlier if lock.amendments else lock).had_data:
         yield "The lab already held a model's replies to this brief when it was first registered."

@@ -194,6 +194,8 @@ class Calls:
     """Solved steps with a reply that needed any."""
     text_tool_calls: int
     unknown_endings: int
+    dropped_tool_calls: int | None
+    """By an agent, from the history that it sent. None if the arm has no agent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,6 +214,8 @@ class ArmSummary:
     """Of tokens, input_tokens, output_tokens, cost and seconds. None is unknown."""
     per_solved_task: Mapping[str, float | None]
     calls: Calls
+    setup: Mapping[str, Json]
+    """Whichever of `model`, `settings` and `agent` the arm declares."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -282,6 +286,8 @@ class Analysis:
     arms: tuple[ArmSummary, ...]
     deviations: tuple[str, ...]
     amendments: tuple[Amendment, ...]
+    alerts: tuple[str, ...]
+    """What may invalidate the results. Every output leads with them."""
     warnings: tuple[str, ...]
     rows: Sequence[Row]
     run_of: Sequence[int]

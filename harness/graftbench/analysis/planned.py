@@ -18,12 +18,16 @@ from graftbench.core.stats.signs import least_clusters_to_differ
 from graftbench.gateway.names import same_model
 from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, proportion
 from graftbench.study.briefs.schema import Brief
+from graftbench.study.cells import editors_of
 
 TESTED_CLAIMS = (*PAIRED_CLAIMS, "rate")
 """The others bound what is observed, make no inference, and have no power."""
 
 LEAST_DISCORDANCE = 0.05
 """Assumed where less or none is published: no discordant pair in 45 still leaves up to 8% open."""
+
+LEAST_BETWEEN_MODELS = 0.1
+"""The same between two models, whose discordance has quartiles of 5% and 11% in barkup-bench's main study."""
 
 USUAL_GAIN = 0.1
 """Assumed of a superiority claim that registers no smallest useful gain."""
@@ -40,6 +44,7 @@ class PlannedTest:
     published: float | None
     """The earlier study's discordance."""
     noun: str
+    least_discordance: float
 
     @property
     def room(self) -> float:
@@ -54,12 +59,12 @@ class PlannedTest:
         if self.claim.claim == "rate":
             return power.RateClaim(1 - self.room / 4, 1 - self.room, self.alpha)
         if self.claim.claim in MARGIN_CLAIMS:
-            each = max(self.published or 0, LEAST_DISCORDANCE) / 2
+            each = max(self.published or 0, self.least_discordance) / 2
             if self.claim.claim == "equivalent":
                 return power.PairedClaim("equivalence", each, each, self.room, self.alpha)
             return power.PairedClaim("non_inferiority", each, each, self.room, self.alpha)
-        gain = min((self.claim.margin or 0) / 100 or USUAL_GAIN, 1 - LEAST_DISCORDANCE)
-        each = max((self.published or 0) - gain, LEAST_DISCORDANCE) / 2
+        gain = min((self.claim.margin or 0) / 100 or USUAL_GAIN, 1 - self.least_discordance)
+        each = max((self.published or 0) - gain, self.least_discordance) / 2
         return power.PairedClaim("superiority", gain + each, each, 0, self.alpha)
 
     @property
@@ -133,7 +138,7 @@ class PlannedAnalysis:
 
     def __init__(self, brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -> None:
         named = (next((m for m in brief.models if same_model(m, model)), model) for model in models)
-        self.models = tuple(dict.fromkeys(named)) or brief.models or ("any model",)
+        self.models = editors_of(brief, list(named)) or ("any model",)
         self._grid = Grid(brief, [{**row, "model": model} for model in self.models for row in rows])
         self._tasks = Counter(section for section, _ in {(row["section"], row["task"]) for row in rows})
         self._families: Counter[str | None] = Counter()
@@ -164,7 +169,12 @@ class PlannedAnalysis:
             brief.alpha / (self._families[claim.family] or 1),
             published_discordance(brief, claim, selection.group) if claim.claim in PAIRED_CLAIMS else None,
             task_noun(grid, selection.rows),
+            LEAST_BETWEEN_MODELS if _compares_models(selection) else LEAST_DISCORDANCE,
         )
+
+
+def _compares_models(selection: Selection) -> bool:
+    return any(s.other and s.other.editor != s.column.editor for s in selection.strands)
 
 
 def _units(sampler: Sampler, selection: Selection) -> list[Unit]:

@@ -13,7 +13,7 @@ from graftbench.study.briefs.metrics import BUILT_IN
 from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.shortfall import DEFAULT_SIZE, Shortfall, size_advice
 from graftbench.study.briefs.sides import other_side
-from graftbench.study.cells import Cell, plan_cells
+from graftbench.study.cells import Cell, editors_of, plan_cells
 
 FIRST_TASKS = 128
 """If a section's first tasks are enough for every gate, the rest need not be looked at."""
@@ -38,7 +38,7 @@ def size_warnings(loaded: LoadedBrief, cells: Sequence[Cell]) -> list[str]:
 
 def shortfall_of(loaded: LoadedBrief) -> Shortfall | None:
     """The worst in the whole study, at the size that was loaded and on the brief's models."""
-    found = _shortfalls(loaded, plan_cells(loaded.study, loaded.study.brief.models or ["reader"]))
+    found = _shortfalls(loaded, plan_cells(loaded.study, editors_of(loaded.study.brief) or ["reader"]))
     return max(found, key=lambda shortfall: shortfall.needed / shortfall.tasks, default=None)
 
 

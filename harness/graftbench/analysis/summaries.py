@@ -30,6 +30,7 @@ def _summary(grid: Grid, selection: Selection, served: Sequence[Served]) -> ArmS
     tasks = [unit for unit in Sampler(grid, Measure(per="task")).units(rows) if unit.state == "done"]
     solved = sum(bool(task.value) for task in tasks)
     finished = {key: _total(grid, (row for task in tasks for row in task.rows), key) for key in _SPENT}
+    declared = selection.strands[0].column.condition.arm.declared()
     return ArmSummary(
         group=selection.group,
         rate=rate_of(grid, Sampler(grid, Measure()).units(rows), Measure()),
@@ -41,6 +42,7 @@ def _summary(grid: Grid, selection: Selection, served: Sequence[Served]) -> ArmS
             key: spent / solved if solved and spent is not None else None for key, spent in finished.items()
         },
         calls=calls_of(selection.group, [grid.rows[index] for index in rows], served),
+        setup={key: value for key, value in declared.items() if key in ("model", "settings", "agent")},
     )
 
 

@@ -201,6 +201,8 @@ class Sampler:
             return _UNSCORED[outcome]
         if name == "pass_at_1":
             return "done", bool(row["success"]) and row["first_reply"] in ("valid", None)
+        if name == "dropped_tool_calls" and name not in row:  # Only an agent's history is audited by count.
+            return None
         value = row["first_reply" if name == "first_pass_valid" else name]
         if value is None:
             return _MISSING if name in NUMBERS else None

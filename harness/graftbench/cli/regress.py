@@ -97,7 +97,7 @@ def _outlook(proposal: "Proposal", shard: "Shard", folder: Path) -> str:
     study, wanted, scope = proposal.loaded.study, proposal.manifest, proposal.manifest.options
     if wanted.is_free:
         return "Estimated cost: $0.00. This is a rehearsal, and no model is called."
-    run, names = run_in(folder), [model.name for model in wanted.models]
+    run, names = run_in(folder), wanted.editors
     done = finished_cells(run) if run else set()
     cells = shard.select(study, plan_cells(study, names, scope.arms, scope.limit, scope.repeats))
     left = [cell for cell in cells if cell not in done]

@@ -24,7 +24,7 @@ Models = Annotated[
         "--model",
         metavar="M",
         help="The editor: reader, PROVIDER/NAME, an alias from models.yaml, or any name with --base-url. "
-        "Repeat for several.",
+        "Repeat for several. An arm that names its own model keeps it, except in a rehearsal.",
     ),
 ]
 Size = Annotated[

@@ -55,9 +55,7 @@ def run(brief: BriefName, models: Models = None, *, flags: RunFlags, as_json: As
       graftbench run X --model anthropic/claude-sonnet-5-5 --limit 2
       graftbench run X --model my-model --base-url http://localhost:8000/v1
     """
-    if not models:
-        raise InputError("run needs a model; give --model NAME, or --model reader for a free rehearsal.")
-    result = _execute(brief, models, flags)
+    result = _execute(brief, models or [], flags)
     _raise_if_stopped(result, as_json)
     _summarise(result, as_json)
 
@@ -107,6 +105,7 @@ def _ask_to_commit(result: "RunResult") -> None:
 def _summarise(result: "RunResult", as_json: bool) -> None:
     import shlex
 
+    from graftbench.analysis.agents import agent_warnings, history_alerts
     from graftbench.core.phrasing import counted, money
     from graftbench.grading.facts import outcome_of
     from graftbench.grading.other_runs import other_runs
@@ -115,10 +114,12 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
     grades, path = result.grades, display_path(result.run.path)
     others = other_runs(result.run)
     outcomes = Counter(map(outcome_of, grades.rows))
+    alerts, warnings = list(history_alerts(grades.rows)), [*grades.warnings, *agent_warnings(grades.rows)]
     if as_json:
         return say_json(
             {
                 "format": 1,
+                "alerts": alerts,
                 "run": path,
                 "study": result.run.manifest.study,
                 "standing": grades.standing,
@@ -128,18 +129,20 @@ def _summarise(result: "RunResult", as_json: bool) -> None:
                 "cost": result.spent,
                 "stopped": result.stopped and str(result.stopped),
                 "deviations": grades.deviations,
-                "warnings": grades.warnings,
+                "warnings": warnings,
                 "ledger": others.as_json(),
             }
         )
     if result.stopped and outcomes.keys() == {"unfinished"} and not result.replies:
         return None  # The reason that follows says all there is to say.
     cost = "an unknown cost" if result.spent is None else money(result.spent)
+    for alert in alerts:
+        say_wrapped(alert)
     say(f"{path}: {grades.standing}")
     tally = ", ".join(f"{n:,} {outcome}" for outcome, n in outcomes.most_common())
     say_wrapped(f"{counted(len(grades.rows), 'step')}: {tally}", hang=2)
     say(f"{counted(result.replies, 'new reply', 'new replies')}; {cost} for the whole run")
-    say_notes(grades.deviations, [*grades.warnings, *others.warnings()])
+    say_notes(grades.deviations, [*warnings, *others.warnings()])
     if not result.stopped:
         _ask_to_commit(result)
         rest = "once the other shards are in, " if outcomes["unfinished"] else ""

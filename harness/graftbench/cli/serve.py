@@ -27,7 +27,8 @@ def serve(
     """
     from contextlib import suppress
 
-    from graftbench.gateway.serving import Handler, Server
+    from graftbench.gateway.endpoint import Server
+    from graftbench.gateway.serving import Handler
 
     with Server(port, Handler) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)

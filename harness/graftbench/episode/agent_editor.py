@@ -1,9 +1,10 @@
 """The editor that is a lab's own program: what it is given for a step, and what is made of its answer."""
 
+import json
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from graftbench.core.canonical import BadJson, Json, loads, trim
+from graftbench.core.canonical import Json, digest, loads, trim
 from graftbench.core.chat import Reply, Request
 from graftbench.episode.agent_history import HistoryAudit, tool_calls_of
 from graftbench.episode.conversation import Result
@@ -23,6 +24,13 @@ class Assignment:
     instruction: str
     document: Json
     state: Json
+
+    def to_data(self) -> dict[str, Json]:
+        return {key: getattr(self, key) for key in ("step", "instruction", "document", "state")}
+
+    @property
+    def digest(self) -> str:
+        return digest(self.to_data())
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,12 +91,13 @@ class AgentEditor:
             return _failed(done, done.failure)
         try:
             answer = loads(trim(done.output))
-        except BadJson as error:
+            exact = json.loads(trim(done.output))  # In the dialect a large integer would become a double.
+        except ValueError as error:
             return _failed(done, f"answered {quote(done.output)}, which is not one JSON object ({error})")
         wanted = "document" if step.answer is None else "answer"
         if not isinstance(answer, dict) or not (_is_text(answer.get("question")) or wanted in answer):
             return _failed(done, f'answered {quote(done.output)}, which has no "{wanted}" and no "question"')
-        self._state = answer.get("state")
+        self._state = exact.get("state")
         if _is_text(answer.get("question")):
             return Result("asked", None, detail=answer["question"])
         if step.answer is not None:

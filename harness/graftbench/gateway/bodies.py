@@ -55,7 +55,7 @@ def _embedding(model: Model, request: Request) -> dict[str, Json]:
 
 
 def _chat(model: Model, request: Request) -> dict[str, Json]:
-    messages = [_with_sendable_calls(m) if "tool_calls" in m else m for m in request.messages]
+    messages = [_with_sendable_calls(m) if m.get("tool_calls") else m for m in request.messages]
     if not model.replay_reasoning:
         messages = list(map(_without_reasoning, messages))
     if model.prompt_cache:

@@ -87,12 +87,22 @@ class Model(CallSettings):
         return self.model_copy(update=begun)
 
 
-def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, settings: Settings) -> Model:
+def resolve_model(
+    name: str,
+    *,
+    lab_root: Path,
+    base_url: str | None = None,
+    settings: Settings,
+    arm_settings: dict[str, Json] | None = None,
+) -> Model:
+    """models.yaml overrides the brief's `settings`, but never an arm's, which are what a study compares."""
     path = lab_root / "models.yaml"
     declared = read_yaml(path).validated(ModelsFile) if path.exists() else ModelsFile()
     entry = declared.models.get(name, Entry())
     fields = merge(settings.model_dump(), declared.defaults.model_dump(exclude_unset=True))
     fields = merge(fields, entry.model_dump(exclude_unset=True, include=set(CallSettings.model_fields)))
+    by_arm = as_call_settings(arm_settings or {})
+    fields = merge(fields, by_arm)
     target = entry.model or name
     prefix, slash, rest = target.partition("/")
     url, key_env, listed_as = entry.base_url or None, entry.key_env, None
@@ -132,13 +142,20 @@ def resolve_model(name: str, *, lab_root: Path, base_url: str | None = None, set
     if route == "litellm" and prefix == "anthropic" and fields["max_tokens"] is None:
         raise InputError(f"{name} needs max_tokens: Anthropic requires a cap, and litellm would choose one.")
     place = {"name": name, "id": target, "route": route, "base_url": url, "key_env": key_env}
-    return _adjusted(Model.model_validate(fields | access | place), entry)
+    return _adjusted(Model.model_validate(fields | access | place), {*entry.model_fields_set, *by_arm})
 
 
-def _adjusted(model: Model, entry: Entry) -> Model:
-    """What a model's own entry sets is sent as it is, because the table can be wrong."""
+def as_call_settings(fields: dict[str, Json]) -> dict[str, Json]:
+    """Fields of a request, under the keys that a `Model` holds them by."""
+    known = {name: value for name, value in fields.items() if name in Settings.model_fields}
+    extra = {name: value for name, value in fields.items() if name not in known}
+    return known | ({"extra_body": extra} if extra else {})
+
+
+def _adjusted(model: Model, chosen: set[str]) -> Model:
+    """What an arm or a model's own entry sets is sent as it is, because the table can be wrong."""
     changes = adjustments(model, model.id, model.route)
-    for name in entry.model_fields_set - {"extra_body"}:
+    for name in chosen - {"extra_body"}:
         changes.pop(name, None)
     return model.model_copy(update=changes | {"asked": {name: getattr(model, name) for name in changes}})
 

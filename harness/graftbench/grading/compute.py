@@ -12,6 +12,7 @@ from graftbench.grading.facts import FactCollector, Served
 from graftbench.grading.judged import calibration_questions, judgement_rows, judges_of, pair_questions
 from graftbench.grading.steps import Row, step_rows
 from graftbench.records.journal.chain import Damaged, journal_paths
+from graftbench.records.journal.files import model_key
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.outcomes import outcomes_from_data
 from graftbench.records.manifest import GraderUsed, Standing
@@ -117,7 +118,7 @@ def _replayed(run: Run, history: CellHistory, reading: int) -> tuple[Sequence[Ou
     from graftbench.grading.replay import episode_of, reread  # Plain grading needs no prompts or parsers.
 
     episode = episode_of(run, history.cell, reading)
-    differs = reread(episode, history.answered)
+    differs = reread(episode, history)
     return episode.outcomes, "diverged" if differs or history.done else "unfinished"
 
 
@@ -127,10 +128,11 @@ class _Observed:
     def __init__(self, run: Run) -> None:
         self.rehearsal = False
         self.warnings: list[str] = []
-        self._roles, self._monitor = run.manifest.roles, ReplyMonitor()
+        self._models, self._monitor = run.manifest.models_by_key, ReplyMonitor()
 
     def see(self, history: CellHistory) -> None:
         for entry in history.entries:
             self.rehearsal |= entry.attempt.rehearsal
-            name = self._roles[entry.role].name if entry.role in self._roles else history.cell.model
+            model = self._models.get(model_key(entry.role, history.cell, self._models))
+            name = model.name if model else history.cell.model
             self.warnings += self._monitor.see(name, Request(entry.role), entry.attempt)

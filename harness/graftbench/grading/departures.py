@@ -50,21 +50,23 @@ def diverged_cells(rows: Sequence[Row]) -> list[Row]:
 
 def _models(run: Run) -> Iterator[str]:
     """What models.yaml has made of them. A standing goes by a model's name, and a name can be an alias."""
-    named = {*run.brief.models, *run.brief.roles.values()}
+    named = {*run.brief.models, *run.brief.roles.values(), *(c.arm.model for c in run.brief.conditions())}
+    arms = {own.key: run.index.arms[own.section, own.arm, own.variant] for own in run.manifest.arm_models}
     for key, model in run.manifest.models_by_key.items():
         if model.is_reader:
             continue
         if model.name in named and not same_model(model.name, model.id):
             yield f'"{model.name}", which the brief names, was called as "{model.id}".'
         yield from adjustments_in_words(model)
-        model = model.as_asked()
+        model, own = model.as_asked(), arms[key].settings if key in arms else {}
         for name, registered in settings_for(run.brief, key).model_dump().items():
-            if (sent := getattr(model, name)) != registered:
+            if name not in own and (sent := getattr(model, name)) != registered:
                 said = (
                     f"no {name}" if value is None else f"{name} {value:g}" for value in (sent, registered)
                 )
                 yield "{} was sent {}, where the brief has {}.".format(model.name, *said)
-        if added := {k: v for k, v in model.extra_body.items() if v is not None and k not in _ROUTING}:
+        extra = {k: v for k, v in model.extra_body.items() if k not in _ROUTING and v != own.get(k)}
+        if added := {k: v for k, v in extra.items() if v is not None}:
             yield f"{model.name} was also sent {compact(added)}, which the brief does not have."
         if not model.replay_reasoning:
             yield f"{model.name} was not sent its own earlier reasoning."

@@ -145,7 +145,7 @@ def _related(
     group: Sequence[LedgerEntry], runs: Sequence[Run], starts: Sequence[Start]
 ) -> Iterator[OtherRun]:
     first, shards = group[0], sorted({entry.shard for entry in group})
-    models = {model.name for run in runs for model in run.manifest.models}
+    models = {name for run in runs for name in run.manifest.editors}
     ours = [start for start in starts if start.run == first.run and models.issuperset(first.models)]
     is_resume = any(start.name in first.follows for start in ours)
     is_part = sum(Fraction(1, shard.of) for shard in shards) < 1 and any(s.shard.of > 1 for s in ours)

@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary
 
 from graftbench.core.chat import Reply, Request
 from graftbench.core.editions import EDITIONS
+from graftbench.episode.agent_editor import AgentResult
 from graftbench.episode.episode import Episode
 from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.tasks import Outcome
 from graftbench.gateway.attempts import reply_of
-from graftbench.records.journal.history import Entry
+from graftbench.records.journal.history import AgentRecord, CellHistory, Entry
 from graftbench.records.journal.packing import RequestHasher
 from graftbench.records.store import Run
 from graftbench.study.cells import Cell
@@ -60,8 +61,21 @@ def episode_of(run: Run, cell: Cell, reading: int | None = None) -> Episode:
     )
 
 
-def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
-    """Advance the dialogue. Gives the first recorded call that it does not make, if there is one."""
+def replay(dialogue: Dialogue, history: CellHistory) -> Entry | AgentRecord | None:
+    """Advance the dialogue. Gives the first record of a call or a step that it does not make, if any."""
+    if isinstance(dialogue, Episode) and dialogue.assignment:
+        return _replay_agent(dialogue, history)
+    return _replay_calls(dialogue, history.answered) or next(iter(history.agent_records), None)
+
+
+def reread(episode: Episode, history: CellHistory) -> Entry | AgentRecord | None:
+    """Like `replay`, but passing over corrections that a step no longer needs under another reading rule."""
+    if episode.assignment:
+        return _replay_agent(episode, history)
+    return _replay_calls(episode, (entry for entry in history.answered if entry.step > len(episode.outcomes)))
+
+
+def _replay_calls(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
     hasher = RequestHasher()
     for entry in answered:
         if dialogue.request is None or hasher.hash(dialogue.request) != entry.request:
@@ -70,6 +84,15 @@ def replay(dialogue: Dialogue, answered: Iterable[Entry]) -> Entry | None:
     return None
 
 
-def reread(episode: Episode, answered: Iterable[Entry]) -> Entry | None:
-    """Like `replay`, but passing over corrections that a step no longer needs under another reading rule."""
-    return replay(episode, (entry for entry in answered if entry.step > len(episode.outcomes)))
+def _replay_agent(episode: Episode, history: CellHistory) -> Entry | AgentRecord | None:
+    """No agent is started: its recorded answers and calls stand for it."""
+    left = {entry.call: entry for entry in history.answered}
+    for record in history.agent_records:
+        given = episode.assignment
+        if given is None or (given.step, given.digest) != (record.step, record.input):
+            return record
+        calls = history.values.calls(map(left.pop, record.calls))
+        seen = tuple((call.request, call.reply) for call in calls if call.reply)
+        episode.answer(AgentResult(record.output, record.failure, record.stderr, seen))
+    in_progress = episode.assignment.step if episode.assignment else None
+    return next((entry for entry in left.values() if entry.step != in_progress), None)

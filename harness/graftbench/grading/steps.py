@@ -17,6 +17,8 @@ STEP_KEY = ("section", "task", "step", "arm", "variant", "model", "repeat")
 
 _READING = ("leniencies", "text_tool_calls")
 """The facts of an outcome, about how its replies were read, that its row repeats."""
+_AUDIT = ("dropped_tool_calls",)
+"""Those that only an agent's steps have. A row repeats them even if they are 0."""
 
 
 def grade_step(grader: Grader, step: Step, outcome: Outcome) -> Grade | None:
@@ -63,6 +65,7 @@ def step_rows(
                 "tool_errors": outcome and outcome.tool_errors,
                 **usage(paid[number]),
                 **{key: fact for key in _READING if outcome and (fact := outcome.facts.get(key))},
+                **{key: outcome.facts[key] for key in _AUDIT if outcome and key in outcome.facts},
             }
         )
     if grader.review and len(outcomes) == len(task.steps):

@@ -143,18 +143,21 @@ class _Audit:
         for history in self._run.read(set(self._run.cells)):
             self._replay(history)
             checked += 1
-        return f"those of {counted(checked, 'cell')} follow from the raw replies"
+        answers = " and the agents' recorded answers; no agent was started" if self._run.has_agents else ""
+        return f"those of {counted(checked, 'cell')} follow from the raw replies{answers}"
 
     def _replay(self, history: CellHistory) -> None:
         """The run's edition fixes every request and outcome, so a cell that fails to replay was changed."""
         episode, tree = episode_of(self._run, history.cell), self._run.index.task(history.cell).tree
-        replied = {entry.step for entry in history.answered}
+        replied = {entry.step for entry in history.answered} | {
+            record.step for record in history.agent_records
+        }
         for stored, place in zip(history.outcomes, history.outcome_places, strict=True):
             if stored["step"] not in replied and stored.get("status") != "blocked":
                 raise CheckFailed(
                     f"{place}: step {stored['step']} of {history.cell} has no reply, and yet an outcome."
                 )
-        differs = replay(episode, history.answered)
+        differs = replay(episode, history)
         # Where the conversations part, the step in progress has no outcome to compare.
         stored_outcomes = history.outcomes[: differs.step - 1] if differs else history.outcomes
         if (index := first_difference(tree, stored_outcomes, episode.outcomes)) is not None:
@@ -167,7 +170,9 @@ class _Audit:
                 f"{differs.place}: this request of {history.cell} does not follow from the study and the "
                 "replies before it; restore the journal from a copy."
             )
-        if history.done and (episode.request or len(history.outcomes) < len(episode.outcomes)):
+        if history.done and (
+            episode.request or episode.assignment or len(history.outcomes) < len(episode.outcomes)
+        ):
             raise CheckFailed(
                 f"{display_path(self._run.path)}: {history.cell} is marked as done before its last step has "
                 "a reply and an outcome; restore the journal from a copy."

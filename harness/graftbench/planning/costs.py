@@ -26,28 +26,33 @@ class Cost:
 
 
 class CallCounter:
-    """Calls by role: those made for each editor, and those made once in a run."""
+    """Calls by role and arm's model: those made for each editor, and those made once in a run."""
 
     def __init__(self) -> None:
-        self._used: dict[str, list[tuple[int, int, bool]]] = defaultdict(list)
+        self._used: dict[tuple[str, str | None], list[tuple[int, int, bool]]] = defaultdict(list)
 
-    def add(self, exchange: RehearsedCall, *, once: bool = False) -> None:
-        self._used[exchange.request.role].append((exchange.input_tokens, exchange.output_tokens, once))
+    def add(self, exchange: RehearsedCall, *, own: str | None = None, once: bool = False) -> None:
+        """`own` is the model that the arm names, if it names one."""
+        role = exchange.request.role
+        self._used[role, own if role == "editor" else None].append(
+            (exchange.input_tokens, exchange.output_tokens, once)
+        )
 
     def costs(self, brief: Brief, editors: Sequence[str], lab_root: Path) -> list[Cost]:
+        made: dict[tuple[str | None, str], list[tuple[int, int]]] = defaultdict(list)
+        for (role, own), calls in sorted(self._used.items(), key=lambda item: item[0][0] != "editor"):
+            for place, editor in enumerate(editors or [""]):
+                model = (own or editor or None) if role == "editor" else brief.roles.get(role)
+                made[model, role] += (
+                    (sent, written) for sent, written, once in calls if not (once and place)
+                )
         costs = []
-        for role, calls in sorted(self._used.items(), key=lambda item: item[0] != "editor"):
-            times = 1 if role == "editor" else len(editors) or 1
-            counted = [call for call in calls for _ in range(1 if call[2] else times)]
-            sent, written = sum(call[0] for call in counted), sum(call[1] for call in counted)
-            models: Sequence[str | None] = (
-                (editors or [None]) if role == "editor" else [brief.roles.get(role)]
-            )
-            for model in models:
-                price = _price(model, brief, lab_root) if model else None
-                # Call by call, because a long prompt has a higher rate.
-                cost = sum(price.cost(call[0], call[1]) for call in counted) if price else None
-                costs.append(Cost(model, role, len(counted), sent, written, cost))
+        for (model, role), counted in made.items():
+            price = _price(model, brief, lab_root) if model else None
+            # Call by call, because a long prompt has a higher rate.
+            cost = sum(price.cost(*call) for call in counted) if price else None
+            sent, written = map(sum, zip(*counted, strict=True))
+            costs.append(Cost(model, role, len(counted), sent, written, cost))
         return costs
 
 

@@ -37,6 +37,8 @@ class Tally:
     variant: str
     expect: Expectation
     ablation: bool
+    agent: bool = False
+    """Its agent was not started, so its steps are only counted."""
     steps: int = 0
     solved: int = 0
     blocked: int = 0
@@ -71,6 +73,9 @@ class Findings:
             key = (condition.section, condition.label, condition.variant, condition.arm.expectation(tags))
             tally = self.tallies.setdefault(key, Tally(*key, condition.arm.carry.drop_tool_calls))
             tally.steps += 1
+            if condition.arm.agent:
+                tally.agent = True
+                continue
             tally.blocked += row["success"] is None
             tally.solved += row["success"] is True
             slipped = slipped or row["success"] is False

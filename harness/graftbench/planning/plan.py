@@ -12,7 +12,7 @@ from graftbench.planning.findings import Findings, Tally
 from graftbench.planning.rehearsal import ask, rehearse
 from graftbench.study.briefs.load import LoadedBrief
 from graftbench.study.briefs.study import Study
-from graftbench.study.cells import Cell, Index, plan_cells, plan_pairs
+from graftbench.study.cells import Cell, Index, editors_of, plan_cells, plan_pairs
 from graftbench.study.lab import current_lab
 
 MAX_LISTED = 10
@@ -20,6 +20,7 @@ MAX_LISTED = 10
 
 @dataclass(frozen=True)
 class Plan:
+    editors: tuple[str, ...]
     arms: list[Tally]
     costs: list[Cost]
     failures: list[str]
@@ -29,9 +30,9 @@ class Plan:
 
     @property
     def cost(self) -> float | None:
-        """Of all models together. None if any price is unknown."""
+        """Of all models together. None if any price is unknown, or the calls of an agent are."""
         costs = [line.cost for line in self.costs if line.cost is not None]
-        return sum(costs) if len(costs) == len(self.costs) else None
+        return sum(costs) if len(costs) == len(self.costs) and not any(t.agent for t in self.arms) else None
 
 
 def plan_study(
@@ -50,7 +51,7 @@ def plan_study(
         findings.add(condition, rehearsal, graded)
         rows += graded
         for exchange in rehearsal.exchanges:
-            meter.add(exchange)
+            meter.add(exchange, own=condition.arm.model)
         if study.brief.judging:
             judged[cell] = rehearsal.outcomes[-1]
 
@@ -68,8 +69,16 @@ def plan_study(
     failures += (
         f'Arm {arm} has no task in section "{section}"; check its only and skip.' for section, arm, _ in idle
     )
-    costs = meter.costs(study.brief, list(dict.fromkeys(models or study.brief.models)), current_lab().root)
-    return Plan(tallies, costs, failures, [sentence for fault, sentence in said if fault == "unparsed"], rows)
+    warnings = [sentence for fault, sentence in said if fault == "unparsed"]
+    if agents := list(dict.fromkeys(tally.arm for tally in tallies if tally.agent)):
+        warnings.append(
+            f"plan starts no agent, so it neither checks nor prices {', '.join(agents)}. To try one for "
+            f'free, use "graftbench run {study.name} --model reader --limit 2". '
+            "On a model, that shows its cost."
+        )
+    editors = editors_of(study.brief, models)
+    costs = meter.costs(study.brief, editors, current_lab().root)
+    return Plan(editors, tallies, costs, failures, warnings, rows)
 
 
 def label_of(tally: Tally, study: Study) -> str:

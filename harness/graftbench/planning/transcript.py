@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graftbench.core.canonical import Json, compact, pretty
 from graftbench.core.chat import Message, Messages, text_of
 from graftbench.core.errors import InputError, suggest
+from graftbench.episode.agent_editor import Assignment
 from graftbench.planning.rehearsal import RehearsedCall, rehearse
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index, plan_cells
@@ -16,6 +17,8 @@ class Transcript:
     cell: Cell
     ablation: bool
     exchanges: list[RehearsedCall]
+    assignment: Assignment | None
+    """The first step, if the arm has an agent."""
 
     def to_data(self) -> dict[str, Json]:
         where = {key: getattr(self.cell, key) for key in ("section", "task", "arm", "variant")}
@@ -27,11 +30,16 @@ class Transcript:
             | {"reader_reply": exchange.reply.message or None}
             for exchange in self.exchanges
         ]
+        where |= {"agent_input": self.assignment.to_data()} if self.assignment else {}
         return where | {"standing": "rehearsal", "ablation": self.ablation, "requests": requests}
 
     def lines(self) -> Iterator[str]:
         cell = self.cell
         yield f"##### Arm {cell.arm}{cell.variant and f' ({cell.variant})'}, task {cell.task}"
+        if self.assignment:
+            yield 'Its agent writes its own requests. With "session" and "llm", its first input is:'
+            yield from (pretty(self.assignment.to_data()), "")
+            return
         yield "Replies are the reader's, not a model's. Later requests follow from them."
         if self.ablation:
             yield "Ablation: tool calls and their results are left out of later turns on purpose."
@@ -74,12 +82,8 @@ def transcripts(study: Study, arms: Sequence[str], task: str | None) -> Iterator
     firsts: dict[tuple[str, str, str], Cell] = {}
     for cell in cells:
         firsts.setdefault((cell.section, cell.arm, cell.variant), cell)
-    return (
-        Transcript(
-            c, index.arm(c).carry.drop_tool_calls, rehearse(study, index.task(c), index.arm(c)).exchanges
-        )
-        for c in firsts.values()
-    )
+    played = ((cell, rehearse(study, index.task(cell), index.arm(cell))) for cell in firsts.values())
+    return (Transcript(c, index.arm(c).carry.drop_tool_calls, r.exchanges, r.assignment) for c, r in played)
 
 
 def _chosen(study: Study, wanted: str) -> set[tuple[str, str]]:

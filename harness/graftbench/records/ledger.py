@@ -71,7 +71,7 @@ class Ledger:
             brief=self.brief,
             began=start.time,
             folder=folder.relative_to(root).as_posix() if root in folder.parents else folder.name,
-            models=tuple(model.name for model in manifest.models),
+            models=tuple(manifest.editors),
             standing=manifest.standing,
             size=manifest.size,
             options=manifest.options,

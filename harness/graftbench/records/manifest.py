@@ -12,7 +12,7 @@ from graftbench.core.schema import Strict
 from graftbench.episode.judging import Pair, Probe
 from graftbench.episode.tasks import Task
 from graftbench.gateway.models import Model
-from graftbench.records.journal.files import model_key
+from graftbench.records.journal.files import arm_key, editor_key
 from graftbench.study.briefs.lockfile import Lock
 from graftbench.study.briefs.schema import Brief, Settings
 from graftbench.study.briefs.study import Study
@@ -58,6 +58,20 @@ class GraderUsed(Strict):
         return cls(name=grader.name, origin=grader.origin, digest=grader.digest)
 
 
+class ArmModel(Strict):
+    """The model that an arm with its own `model` or `settings` calls, where other arms call `editor`."""
+
+    editor: str
+    section: str
+    arm: str
+    variant: str = ""
+    model: Model
+
+    @property
+    def key(self) -> str:
+        return arm_key(self.editor, self.section, self.arm, self.variant)
+
+
 class StoredBrief(Strict):
     """A study, less its tasks."""
 
@@ -89,7 +103,8 @@ class Manifest(Strict):
     """As planned. A reply from the reader over HTTP makes a run a rehearsal too, which only grading sees."""
     size: str | None = None
     models: tuple[Model, ...]
-    """The editors."""
+    """The editors. There are none if every arm names its own model."""
+    arm_models: tuple[ArmModel, ...] = ()
     roles: dict[str, Model] = Field(default_factory=dict)
     options: Scope = Scope()
     differences: tuple[str, ...] = ()
@@ -109,7 +124,14 @@ class Manifest(Strict):
     @property
     def models_by_key(self) -> dict[str, Model]:
         """Every model, by `model_key`."""
-        return {model_key("editor", model.name): model for model in self.models} | self.roles
+        editors = {editor_key(model.name): model for model in self.models}
+        return editors | {own.key: own.model for own in self.arm_models} | self.roles
+
+    @property
+    def editors(self) -> list[str]:
+        """As cells name them."""
+        names = [*(model.name for model in self.models), *(own.editor for own in self.arm_models)]
+        return list(dict.fromkeys(names))
 
     @property
     def is_free(self) -> bool:

@@ -68,8 +68,12 @@ class Run:
     @cached_property
     def cells(self) -> list[Cell]:
         """The edits that the run covers, in order."""
-        scope, models = self.manifest.options, [model.name for model in self.manifest.models]
+        scope, models = self.manifest.options, self.manifest.editors
         return plan_cells(self.study, models, scope.arms, scope.limit, scope.repeats)
+
+    @cached_property
+    def has_agents(self) -> bool:
+        return any(condition.arm.agent for condition in self.brief.conditions())
 
     def journals(self) -> list[JournalFile]:
         files = journal_files(self.path)
@@ -89,6 +93,8 @@ class Run:
         return files
 
     def read(self, cells: Container[Cell] | None = None, *, requests: bool = False) -> JournalReader:
+        # An agent's requests cannot be made again from the study, so a replay needs the stored ones.
+        requests = requests or self.has_agents
         return JournalReader(self.journals(), self.manifest.model_hashes(), cells, requests)
 
     def outcomes(self, cells: Iterable[Cell]) -> dict[Cell, list[Outcome]]:

@@ -1,5 +1,6 @@
 """What happened to each arm's calls, in words and one table. What never happened is not mentioned."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -12,6 +13,7 @@ from graftbench.trees.extraction import LENIENCIES
 TITLE = "Calls and replies"
 
 _COLUMNS = {
+    "dropped_tool_calls": "dropped tool calls",
     "given_up": "given up",
     "bought_twice": "bought twice",
     "rerolled": "steps re-rolled",
@@ -31,16 +33,18 @@ def call_counts(arms: Sequence[ArmSummary], whose: Callable[[Group], str]) -> Sh
     figures = [figures_of(arm.calls) for arm in arms]
     keys = [key for key in _COLUMNS if any(own[key] for own in figures)]
     rows = [
-        (whose(arm.group), [arm.group.label, *("unknown" if own[k] is None else f"{own[k]:,}" for k in keys)])
+        (whose(arm.group), [arm.group.label, *(_figure(key, own[key]) for key in keys)])
         for arm, own in zip(arms, figures, strict=True)
     ]
     return Sheet(["arm", *(_COLUMNS[key] for key in keys)], rows) if keys else None
 
 
 def call_notes(arms: Sequence[ArmSummary], whose: Callable[[Group], str]) -> Iterator[str]:
-    """Why attempts were given up, and which leniencies were needed."""
+    """Which agents kept their history whole, why attempts were given up, and which leniencies were needed."""
     for arm in arms:
         calls, name = arm.calls, _name(arm.group, whose)
+        if calls.dropped_tool_calls == 0 and calls.replies:
+            yield f"{name}: the agent dropped no tool call from the history that it sent."
         if calls.given_up:
             yield f"{name}: attempts given up: {some_of(calls.given_up, lambda why, n: f'{why} ({n:,})')}."
         if calls.leniencies:
@@ -63,6 +67,22 @@ def what_was_sent(arms: Sequence[ArmSummary], whose: Callable[[Group], str]) -> 
         everyone = len(labels) == sum(whose(arm.group) == model for arm in arms)
         who = ("Every arm" if everyone else ", ".join(labels)) + (f" on {model}" if model else "")
         yield f"{who}{'' if role == 'editor' else f' ({role})'}: {said}."
+
+
+def setups(arms: Sequence[ArmSummary]) -> Iterator[str]:
+    """A sentence for each arm that declares its own model, settings or agent."""
+    for label, setup in {arm.group.label: arm.setup for arm in arms if arm.setup}.items():
+        parts = [f"model {setup['model']}"] if "model" in setup else []
+        parts += [_settings(setup["settings"])] if "settings" in setup else []
+        if agent := setup.get("agent"):
+            parts.append(f"agent {agent.get('url') or shlex.join(agent['command'])}")
+        yield f"Arm {label} has its own {'; '.join(parts)}."
+
+
+def _figure(key: str, count: int | None) -> str:
+    if count is None:
+        return "-" if key == "dropped_tool_calls" else "unknown"
+    return f"{count:,}"
 
 
 def _settings(settings: Mapping[str, Json]) -> str:

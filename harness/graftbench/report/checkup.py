@@ -17,7 +17,8 @@ _LEGEND = "Now: counted in this run alone. Then: in the baseline alone. The bars
 
 def as_text(checkup: Checkup) -> str:
     name, state = (max(len(getattr(gate, key)) for gate in checkup.gates) for key in ("name", "state"))
-    lines = [*wrapped(_opening(checkup)), f"Run: {checkup.run}", *wrapped(checkup.notice), ""]
+    lines = [line for alert in checkup.alerts for line in (*wrapped(alert), "")]
+    lines += [*wrapped(_opening(checkup)), f"Run: {checkup.run}", *wrapped(checkup.notice), ""]
     for gate in checkup.gates:
         lines += _gate_lines(f"{gate.state.upper():<{state}}  {gate.name:<{name}} ", gate.parts)
     if against := _against(checkup):
@@ -34,6 +35,7 @@ def as_markdown(checkup: Checkup) -> str:
     table = ["| Gate | Verdict | Found | Needs |", "|---|---|---|---|"]
     blocks = [
         f"# Model-swap check ({checkup.standing})",
+        *(f"**{escape(alert)}**" for alert in checkup.alerts),
         f"**{checkup.sentence}**",
         escape(f"{_opening(checkup)} Run: {checkup.run}"),
         escape(checkup.notice),
@@ -72,7 +74,8 @@ def as_junit(checkup: Checkup) -> str:
             _add(case, tag, _why(gate), *gate.examples, message=gate.figures, type=gate.state)
         changes = (f"{p.name}, against the baseline: {', '.join(_change(p))}" for p in gate.parts if p.change)
         _add(case, "system-out", gate.figures, *changes)
-    _add(suite, "system-out", checkup.notice, *filter(None, [_against(checkup)]), *checkup.caveats)
+    said = (*checkup.alerts, checkup.notice, _against(checkup), *checkup.caveats)
+    _add(suite, "system-out", *filter(None, said))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
@@ -81,6 +84,7 @@ def as_json(checkup: Checkup) -> dict[str, Json]:
     baseline = checkup.baseline
     return {
         "format": 1,
+        "alerts": list(checkup.alerts),
         **{key: getattr(checkup, key) for key in ("suite", "model", "run", "when", "standing", "cost")},
         "verdict": checkup.state,
         "gates": [

@@ -36,6 +36,7 @@ def as_json(analysis: Analysis) -> dict[str, Json]:
     heading = ("study", "question", "size", "standing", "notice", "witness", "verdict", "sentence", "alpha")
     return {
         "format": FORMAT,
+        "alerts": list(analysis.alerts),
         **{key: getattr(analysis, key) for key in heading},
         "runs": list(analysis.runs),
         "models": list(analysis.models),
@@ -59,7 +60,8 @@ def as_csv(analysis: Analysis) -> str:
         "verdict": analysis.verdict,
         "note": analysis.notice,
     }
-    rows = [whole, *_csv_rows(as_json(analysis))]
+    rows: list[dict[str, Json]] = [{"kind": "alert", "note": text} for text in analysis.alerts]
+    rows += [whole, *_csv_rows(as_json(analysis))]
     for arm in analysis.arms:
         figures = {
             key: count for key, count in (figures_of(arm.calls) | {**arm.calls.leniencies}).items() if count
@@ -221,4 +223,5 @@ def _arm(arm: ArmSummary) -> dict[str, Json]:
         "total": dict(arm.total),
         "per_solved_task": dict(arm.per_solved_task),
         "calls": asdict(arm.calls),
+        "setup": dict(arm.setup),
     }

@@ -24,6 +24,7 @@ def render_markdown(analysis: Analysis) -> str:
     lines = [
         f"# Study {escape(analysis.study)} ({analysis.standing})",
         "",
+        *(f"**{escape(alert)}**\n" for alert in analysis.alerts),
         f"**{escape(analysis.sentence)}**",
     ]
     in_list = False

@@ -27,6 +27,7 @@ class Outline:
         size = f", size {analysis.size}" if analysis.size else ""
         yield Text(f"Standing: {analysis.standing}{size}. {analysis.notice}")
         yield Text(f"Model{'' if len(analysis.models) == 1 else 's'}: {', '.join(analysis.models)}")
+        yield from map(Text, calls.setups(analysis.arms))
 
     def figures(self) -> Iterator[Block]:
         analysis = self.analysis

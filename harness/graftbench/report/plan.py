@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from graftbench.analysis.planned import LEAST_DISCORDANCE
+from graftbench.analysis.planned import LEAST_BETWEEN_MODELS, LEAST_DISCORDANCE
 from graftbench.analysis.power import GatePower, PartPower, StudyPower, study_power
 from graftbench.core.phrasing import counted, money, wrapped
 from graftbench.core.stats.power import TARGET
@@ -18,8 +18,9 @@ from graftbench.study.briefs.study import Study
 _FIGURES = ("Tasks", "Power", "Tasks for 80%")
 _ASSUMED = (
     "Discordance is the share of pairs that only one arm solves: each model's published figure, and at "
-    f"least {LEAST_DISCORDANCE:.0%}. Tests are taken as independent, and bounds on counts or values as met. "
-    "Where any one part would do, only the likeliest counts."
+    f"least {LEAST_DISCORDANCE:.0%}, or {LEAST_BETWEEN_MODELS:.0%} between two models. Tests are taken as "
+    "independent, and bounds on counts or values as met. Where any one part would do, only the likeliest "
+    "counts."
 )
 
 
@@ -33,8 +34,7 @@ class PlanReport:
 
     @classmethod
     def of(cls, loaded: LoadedBrief, size: str | None, plan: Plan) -> "PlanReport":
-        models = [cost.model for cost in plan.costs if cost.role == "editor" and cost.model]
-        power = study_power(loaded.study.brief, plan.rows, models)
+        power = study_power(loaded.study.brief, plan.rows, plan.editors)
         return cls(loaded.study, size, registration(loaded), plan, power)
 
     @property
@@ -77,7 +77,7 @@ class PlanReport:
 
 
 def _arm(tally: Tally) -> dict[str, object]:
-    kept = ("section", "arm", "variant", "expect", "ablation", "steps", "solved", "blocked")
+    kept = ("section", "arm", "variant", "expect", "ablation", "agent", "steps", "solved", "blocked")
     return {key: getattr(tally, key) for key in kept} | {
         "unparsed": tally.faults["unparsed"],
         "passed": not tally.fails,
@@ -91,6 +91,8 @@ def _rehearsal(plan: Plan, study: Study) -> Iterator[str]:
         check = "unchecked" if tally.faults else "-" if tally.expect == "partial" else "ok"
         blocked = f" ({tally.blocked:,} blocked)" if tally.blocked else ""
         solved = f"{tally.solved:,}/{tally.steps:,}{blocked}"
+        if tally.agent:
+            check, solved = "not run", f"?/{tally.steps:,}"
         rows.append((label_of(tally, study), tally.expect, "FAILED" if tally.fails else check, solved))
     yield from columns(rows, words=3)
 
@@ -102,11 +104,13 @@ def _costs(plan: Plan) -> Iterator[str]:
         name = (line.model or "any model") + ("" if line.role == "editor" else f" ({line.role})")
         counts = (f"{line.calls:,}", f"{line.input_tokens:,}", f"{line.output_tokens:,}")
         rows.append((name, *counts, money(line.cost)))
-    if len(plan.costs) > 1:
+    agents = dict.fromkeys(tally.arm for tally in plan.arms if tally.agent)
+    rows += ((f"the agent of {arm}", "?", "?", "?", money(None)) for arm in agents)
+    if len(plan.costs) > 1 and not agents:
         rows.append(("Total", f"{sum(line.calls for line in plan.costs):,}", "", "", money(plan.cost)))
     yield from columns(rows)
     note = "These are for a flawless editor; corrections and reasoning add to them."
-    if plan.cost is None:
+    if any(line.cost is None for line in plan.costs):
         note += " For a price, name the model's route (--model vercel/NAME), or set one in models.yaml."
     yield from wrapped(note, "  ", "  ")
 

@@ -16,7 +16,8 @@ from graftbench.report.outline import Outline
 def render_terminal(analysis: Analysis) -> str:
     outline = Outline(analysis, short=True)
     blocks = [*outline.opening(), *outline.figures(), *outline.verdicts(), *outline.caveats()]
-    lines = wrapped(f"Study {analysis.study}: {analysis.question}")
+    lines = [line for alert in analysis.alerts for line in (*wrapped(alert), "")]
+    lines += wrapped(f"Study {analysis.study}: {analysis.question}")
     lines += (line for block in blocks for line in terminal_lines(block))
     lines += ["", *wrapped(f"Verdict ({analysis.standing}): {analysis.sentence}")]
     if hypotheses := Counter(descriptions.verdict(gate) for gate in analysis.gates if not gate.decides):

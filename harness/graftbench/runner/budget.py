@@ -67,7 +67,7 @@ class Spending:
             self.own.add(cost, attempt.answered)
 
     def recall(self, models_by_key: Mapping[str, Model], cell: Cell, entry: Entry, *, own: bool) -> None:
-        if model := models_by_key.get(model_key(entry.role, cell.model)):
+        if model := models_by_key.get(model_key(entry.role, cell, models_by_key)):
             self.add(model, entry.attempt, own=own or cell.calibrates)
 
 

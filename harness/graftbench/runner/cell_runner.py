@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from graftbench.core.canonical import Json
-from graftbench.core.chat import Request
+from graftbench.core.chat import Reply, Request
 from graftbench.core.errors import GraftbenchError, InputError, Unfinished
+from graftbench.episode.episode import Episode
 from graftbench.gateway.attempts import Attempt
 from graftbench.gateway.failures import Halt, Outage
 from graftbench.gateway.models import Model
@@ -21,6 +21,7 @@ from graftbench.records.journal.outcomes import first_difference, outcome_to_dat
 from graftbench.records.journal.writing import CellWriter, Journal
 from graftbench.records.ledger import Ledger
 from graftbench.records.store import Run
+from graftbench.runner.agents.steps import AgentSteps
 from graftbench.runner.budget import Budget, OverBudget
 from graftbench.runner.delivery import Delivery, PendingCall
 from graftbench.runner.folder import ResumeState
@@ -44,6 +45,7 @@ class CellRunner:
         budget: Budget,
         ledger: Ledger,
         observer: Observer,
+        agents: AgentSteps,
     ) -> None:
         self.stopped: GraftbenchError | None = None
         """Why no further call will be sent."""
@@ -54,7 +56,7 @@ class CellRunner:
         self._run, self._past, self._shard = run, past, shard
         self._delivery, self._budget, self._observer = delivery, budget, observer
         self._models, self._paid = run.manifest.models_by_key, not run.manifest.is_free
-        self._monitor = ReplyMonitor()
+        self._agents, self._monitor = agents, ReplyMonitor()
         self._journal: Journal | None = None
         self._done = self._outages = 0
 
@@ -101,7 +103,7 @@ class CellRunner:
             )
 
     def _resume(self, history: CellHistory, dialogue: Dialogue) -> Dialogue:
-        differs = replay(dialogue, history.answered)
+        differs = replay(dialogue, history)
         place = differs.place if differs else None
         if history.outcomes and not place:
             index = first_difference(self._tree(history.cell), history.outcomes, dialogue.outcomes)
@@ -132,20 +134,22 @@ class CellRunner:
                 self._observer.warn(f"Warning: {text}")
             self._delivery.open()
         history = self._past.begun.pop(cell, None) or CellHistory(cell)
-        writer = CellWriter(self._journal, cell, len(history.answered), history.after)
-        written = len(history.outcomes)
-        for number in count(len(history.answered)):
+        writer = CellWriter(self._journal, cell, history.bought, history.after)
+        written, buy = len(history.outcomes), partial(self._buy, self._journal, writer, cell)
+        while True:
             for index in range(written, len(dialogue.outcomes)):
                 writer.outcome(outcome_to_data(self._tree(cell), dialogue.outcomes, index))
             written = len(dialogue.outcomes)
-            if (request := dialogue.request) is None:
-                break
-            model = self._models[model_key(request.role, cell.model)]
-            record = partial(self._record, self._journal, writer, model, request)
-            call = PendingCall(cell, number, model, request, self._admit, record)
             try:
-                async with self._budget.turn(model):
-                    dialogue.answer(await self._delivery.deliver(call))
+                if request := dialogue.request:
+                    model = self._models[model_key(request.role, cell, self._models)]
+                    dialogue.answer(await buy(model, request, []))
+                elif isinstance(dialogue, Episode) and dialogue.assignment:
+                    self._admit()
+                    await self._agents.take(dialogue, history, writer, buy, lambda: self.stopped)
+                    await self._sync(self._journal)
+                else:
+                    break
             except Outage as outage:
                 self._note(outage)
                 return
@@ -153,6 +157,26 @@ class CellRunner:
         self._past.done.add(cell)
         self._done, self._outages = self._done + 1, 0
         self._observer.progress(self._done, self._past.spending.known)
+
+    async def _buy(
+        self,
+        journal: Journal,
+        writer: CellWriter,
+        cell: Cell,
+        model: Model,
+        request: Request,
+        attempts: list[Attempt],
+    ) -> Reply:
+        """Each attempt is added to `attempts` once it is on disk."""
+
+        async def record(attempt: Attempt) -> None:
+            await self._record(journal, writer, model, request, attempt)
+            attempts.append(attempt)
+
+        async with self._budget.turn(model):
+            return await self._delivery.deliver(
+                PendingCall(cell, writer.calls, model, request, self._admit, record)
+            )
 
     def _tree(self, cell: Cell) -> Node:
         return self._run.index.task(cell).tree
@@ -183,6 +207,9 @@ class CellRunner:
         for text in self._monitor.see(model.name, request, attempt):
             journal.add("warning", text=text)
             self._observer.warn(f"Warning: {text}")
+        await self._sync(journal)
+
+    async def _sync(self, journal: Journal) -> None:
         # The reader's replies are free to lose. It never waits, so signals need a turn of the loop.
         await (journal.file.sync() if self._paid else asyncio.sleep(0))
 

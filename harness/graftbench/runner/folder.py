@@ -11,7 +11,7 @@ from graftbench.core.canonical import Json, compact
 from graftbench.core.errors import InputError
 from graftbench.records.journal.appending import take_back_rescued
 from graftbench.records.journal.chain import JOURNAL, journal_paths
-from graftbench.records.journal.files import JournalFile, model_key
+from graftbench.records.journal.files import JournalFile, editor_key
 from graftbench.records.journal.history import CellHistory
 from graftbench.records.journal.locks import LOCKS, busy_shards, folder_lock, shard_lock
 from graftbench.records.manifest import Manifest, Scope
@@ -151,13 +151,15 @@ def _widen(run: Run, wanted: Manifest, study: Study, past: ResumeState) -> Run:
         models_by_key[key] = models_by_key[key].continuing(model)
     order = [model.name for model in (*stored.models, *wanted.models)]
     names = sorted((model.name for model in wanted.models), key=order.index)
-    editors = tuple(models_by_key[model_key("editor", name)] for name in names)
+    editors = tuple(models_by_key[editor_key(name)] for name in names)
     roles = {role: models_by_key[role] for role in wanted.roles}
-    merged = stored.model_copy(update={"models": editors, "roles": roles, "options": wanted.options})
+    arms = tuple(own.model_copy(update={"model": models_by_key[own.key]}) for own in wanted.arm_models)
+    asked = {"models": editors, "arm_models": arms, "roles": roles, "options": wanted.options}
+    merged = stored.model_copy(update=asked)
     data = run.stored
     if merged != stored:
         merged = merged.model_copy(update={"standing": standing_of(merged, study)})
-        changing = {"standing", "models", "roles", "options"}
+        changing = {"standing", *asked}
         declared = merged.declared()
         data = {key: declared[key] if key in changing else data[key] for key in declared}
         _write_manifest(run.path, data)

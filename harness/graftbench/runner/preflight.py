@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graftbench import __version__
-from graftbench.core.canonical import digest
+from graftbench.core.canonical import Json, digest
 from graftbench.core.editions import NEWEST
 from graftbench.core.errors import CheckFailed, InputError, suggest
 from graftbench.gateway.models import READER, Model, check_key, resolve_model
-from graftbench.records.manifest import GraderUsed, Manifest, Scope, StoredBrief, settings_for
+from graftbench.records.manifest import ArmModel, GraderUsed, Manifest, Scope, StoredBrief, settings_for
 from graftbench.records.store import standing_of, tasks_text
 from graftbench.runner.options import ModelNames
 from graftbench.study.briefs.load import LoadedBrief, load_study
 from graftbench.study.briefs.lock import Registration, registration
 from graftbench.study.briefs.study import Study
-from graftbench.study.cells import Cell, plan_cells, plan_pairs
+from graftbench.study.cells import Cell, editors_of, own_models, plan_cells, plan_pairs
 from graftbench.study.lab import current_lab
 
 _LONGEST_NAME = 100
@@ -39,11 +39,13 @@ class Proposal:
 def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory: bool = False) -> Proposal:
     study = loaded.study
     editors = _editors(study, names)
-    cells = plan_cells(study, [model.name for model in editors], scope.arms, scope.limit, scope.repeats)
+    cell_models = [model.name for model in editors] or editors_of(study.brief)
+    cells = plan_cells(study, cell_models, scope.arms, scope.limit, scope.repeats)
     if not cells:
         raise InputError(f"These options leave {study.name} nothing to run; widen --arm or --limit.")
-    roles = _roles(study, cells, names, editors[0].is_reader)
-    models = (*editors, *roles.values())
+    roles = _roles(study, cells, names, any(model.is_reader for model in editors))
+    arm_models = tuple(_arm_models(study, cells, names, editors))
+    models = (*editors, *(own.model for own in arm_models), *roles.values())
     state = registration(loaded)
     # With someone else's tasks, everything but the tasks must still be as registered.
     own = (
@@ -69,6 +71,7 @@ def propose(loaded: LoadedBrief, names: ModelNames, scope: Scope, *, exploratory
         standing="exploratory",
         size=study.size,
         models=editors,
+        arm_models=arm_models,
         roles=roles,
         options=Scope(arms=arms, limit=scope.limit, repeats=scope.repeats),
         differences=tuple(_departures(own, loaded.corpus_files, exploratory)),
@@ -101,7 +104,7 @@ def _default_folder(
     scope = manifest.options
     words = [
         manifest.study,
-        "+".join(sorted(model.name for model in manifest.models)),
+        "+".join(sorted(manifest.editors)).replace(" vs ", "-vs-"),
         *(f"{role}={model}" for role, model in sorted(roles.items())),
         manifest.size,
         *(file.stem for file in corpus_files.values()),
@@ -119,10 +122,36 @@ def _default_folder(
 
 
 def _editors(study: Study, names: ModelNames) -> tuple[Model, ...]:
+    own = own_models(study.brief)
+    if own and set(names.editors) in (set(), set(own)):
+        return ()
+    if not names.editors:
+        raise InputError("run needs a model; give --model NAME, or --model reader for a free rehearsal.")
+    if own and set(names.editors) != {READER}:
+        raise InputError(
+            f"--model: every arm of {study.name} names its own model ({', '.join(own)}); give each of them, "
+            "or --model reader for a free rehearsal."
+        )
     editors = tuple(_resolve(study, name, "editor", names) for name in dict.fromkeys(names.editors))
     if len({model.is_reader for model in editors}) > 1:
         raise InputError("--model: the reader only rehearses, so it cannot share a run; run it on its own.")
     return editors
+
+
+def _arm_models(
+    study: Study, cells: Sequence[Cell], names: ModelNames, editors: Sequence[Model]
+) -> Iterator[ArmModel]:
+    """In a rehearsal the reader stands in for an arm's own model too, in process or over HTTP."""
+    readers = {model.name for model in editors if model.is_reader or model.name == READER}
+    arms = {c[:3]: c.arm for c in study.brief.conditions()}
+    for editor, section, label, variant in dict.fromkeys(
+        (c.model, c.section, c.arm, c.variant) for c in cells
+    ):
+        arm = arms[section, label, variant]
+        if arm.model or arm.settings:
+            name = editor if editor in readers else arm.model or editor
+            model = _resolve(study, name, "editor", names, arm.settings)
+            yield ArmModel(editor=editor, section=section, arm=label, variant=variant, model=model)
 
 
 def _roles(study: Study, cells: Sequence[Cell], names: ModelNames, rehearsal: bool) -> dict[str, Model]:
@@ -144,11 +173,19 @@ def _roles(study: Study, cells: Sequence[Cell], names: ModelNames, rehearsal: bo
     return roles
 
 
-def _resolve(study: Study, name: str, role: str, names: ModelNames) -> Model:
+def _resolve(
+    study: Study, name: str, role: str, names: ModelNames, arm_settings: dict[str, Json] | None = None
+) -> Model:
     if not name.strip() or not name.isprintable():
         raise InputError(f'"{name}" cannot name a model; give a name such as openrouter/openai/gpt-5.4.')
     settings = settings_for(study.brief, role)
-    return resolve_model(name, lab_root=current_lab().root, base_url=names.base_url, settings=settings)
+    return resolve_model(
+        name,
+        lab_root=current_lab().root,
+        base_url=names.base_url,
+        settings=settings,
+        arm_settings=arm_settings,
+    )
 
 
 def _departures(

@@ -24,6 +24,7 @@ from graftbench.grading.replay import Questions, episode_of
 from graftbench.grading.saved import save_grades
 from graftbench.records.ledger import Ledger
 from graftbench.records.store import Run
+from graftbench.runner.agents.steps import AgentSteps
 from graftbench.runner.budget import Budget
 from graftbench.runner.cell_runner import CellRunner
 from graftbench.runner.delivery import DELIVERIES, Delivery
@@ -71,9 +72,10 @@ def execute(proposal: Proposal, out: Path | None, execution: Execution, observer
             delivery = DELIVERIES[execution.delivery](run, execution.concurrency)
             budget = Budget(execution.budget, shard, past.spending)
             ledger = Ledger.of(loaded.lab, loaded.study.name)
-            runner = CellRunner(run, past, shard, delivery, budget, ledger, observer)
+            agents = AgentSteps(run, loaded.lab.root, observer)
+            runner = CellRunner(run, past, shard, delivery, budget, ledger, observer, agents)
             stages = _stages(runner, run, shard.select(run.study, run.cells), loaded.graders)
-            asyncio.run(_until_interrupted(stages, runner, delivery, observer))
+            asyncio.run(_until_interrupted(stages, runner, delivery, agents, observer))
             grades = grade_run(run, loaded.graders)
             stopped = runner.stopped or runner.outage
             try:
@@ -89,7 +91,7 @@ def execute(proposal: Proposal, out: Path | None, execution: Execution, observer
 
 
 async def _until_interrupted(
-    stages: Awaitable[None], runner: CellRunner, delivery: Delivery, observer: Observer
+    stages: Awaitable[None], runner: CellRunner, delivery: Delivery, agents: AgentSteps, observer: Observer
 ) -> None:
     def interrupt() -> None:
         runner.stop(Interrupted("Interrupted; the same command resumes the run."))
@@ -98,7 +100,7 @@ async def _until_interrupted(
     task = asyncio.ensure_future(stages)
     with on_interrupt(interrupt, task.cancel):
         try:
-            async with aclosing(delivery):
+            async with aclosing(delivery), aclosing(agents):
                 await task
         except asyncio.CancelledError:
             if not runner.stopped:

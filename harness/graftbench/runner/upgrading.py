@@ -44,7 +44,7 @@ def _was_amended_by_a_release(run: Run, proposal: Proposal) -> bool:
 def _from_its_stored_study(run: Run, proposal: Proposal) -> Proposal:
     loaded, sections = proposal.loaded, run.brief.sections.items()
     graders = {name: load_grader(loaded.lab, section.grader, run.study.edition) for name, section in sections}
-    asked = {key: getattr(proposal.manifest, key) for key in ("models", "roles", "options")}
+    asked = {key: getattr(proposal.manifest, key) for key in ("models", "arm_models", "roles", "options")}
     return replace(
         proposal,
         loaded=replace(loaded, study=run.study, graders=graders),

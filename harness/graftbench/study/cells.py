@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from graftbench.core.errors import InputError, suggest
 from graftbench.episode.arm import Arm
 from graftbench.episode.tasks import Task
+from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 
 MAX_CELLS = 2_000_000
@@ -19,6 +20,7 @@ class Cell(NamedTuple):
     arm: str
     variant: str
     model: str
+    """The run's editor, by which cells are paired. An arm that names its own model calls that one."""
     repeat: int = 1
     judge: str = ""
     """Empty for an edit. Otherwise the role that compares this cell's text with the control's."""
@@ -64,6 +66,19 @@ class Shard(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.number}/{self.of}"
+
+
+def own_models(brief: Brief) -> tuple[str, ...]:
+    """The arms' models, if every arm names one. Such a study leaves a run no editor to choose."""
+    names = dict.fromkeys(condition.arm.model or "" for condition in brief.conditions())
+    return () if "" in names else tuple(names)
+
+
+def editors_of(brief: Brief, names: Sequence[str] = ()) -> tuple[str, ...]:
+    """What `Cell.model` holds in a run on these models; by default, on the brief's."""
+    if own := own_models(brief):
+        return (" vs ".join(own),)
+    return tuple(dict.fromkeys(names or brief.models))
 
 
 def plan_cells(

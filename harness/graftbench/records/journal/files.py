@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from graftbench.core.canonical import Json
 from graftbench.core.errors import InputError
 from graftbench.core.phrasing import too_new
 from graftbench.records.journal.chain import FORMAT, JOURNAL, SEALS, Damaged, Line, journal_paths, read_lines
-from graftbench.study.cells import Shard
+from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import display_path
 
 
@@ -81,8 +81,21 @@ class JournalFile:
                 )
 
 
-def model_key(role: str, editor: str) -> str:
-    return f"editor:{editor}" if role == "editor" else role
+def editor_key(editor: str) -> str:
+    return f"editor:{editor}"
+
+
+def arm_key(editor: str, section: str, arm: str, variant: str) -> str:
+    """Of the editor of an arm that has its own model or settings."""
+    return f"{editor_key(editor)} in {section}/{arm}/{variant}"
+
+
+def model_key(role: str, cell: Cell, keys: Container[str]) -> str:
+    """Which of a run's models, whose `keys` are given, serves a role in this cell."""
+    if role != "editor":
+        return role
+    own = arm_key(cell.model, cell.section, cell.arm, cell.variant)
+    return own if own in keys else editor_key(cell.model)
 
 
 def refuse_newer(path: Path, version: Json, known: int) -> None:

@@ -16,6 +16,8 @@ from graftbench.records.journal.packing import REQUEST_LISTS, RESPONSE_FORMAT, N
 from graftbench.study.cells import Cell
 from graftbench.study.files.text import display_path
 
+_NOT_ASKED_AGAIN = "the agent asked differently after a resume"
+
 
 class Place(NamedTuple):
     path: Path
@@ -39,6 +41,20 @@ class Entry(NamedTuple):
     """Empty unless requests were asked for."""
 
 
+class AgentRecord(NamedTuple):
+    """What an agent did with one step."""
+
+    place: Place
+    step: int
+    input: str
+    """The hash of what it was given."""
+    output: str
+    failure: str
+    stderr: str
+    calls: list[int]
+    """The numbers of the calls whose replies it was given, in order."""
+
+
 @dataclass(slots=True)
 class CellHistory:
     cell: Cell
@@ -46,12 +62,28 @@ class CellHistory:
     outcomes: list[dict[str, Json]] = field(default_factory=list)
     outcome_places: list[Place] = field(default_factory=list)
     after: str = ""
-    """The hash of the record with the latest reply."""
+    """The hash of the record with the latest reply, a model's or an agent's."""
     done: bool = False
+    bought: int = 0
+    """Calls that were answered, even if an agent later had no use for the reply."""
+    agent_records: list[AgentRecord] = field(default_factory=list)
+    values: "Values" = field(default_factory=lambda: Values())
+    """Where the requests of an agent's cell are found."""
 
     @property
     def answered(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.attempt.answered]
+
+    def add_agent_record(self, record: AgentRecord) -> None:
+        """A reply from before an interruption, which the agent did not ask for again, is one given up."""
+        unused = {entry.call for entry in self.answered if entry.step == record.step}
+        for call in record.calls:
+            unused.remove(call)
+        for index, entry in enumerate(self.entries):
+            if entry.call in unused and entry.attempt.answered:
+                given_up = replace(entry.attempt, answered=False, fault=None, error=_NOT_ASKED_AGAIN)
+                self.entries[index] = entry._replace(attempt=given_up)
+        self.agent_records.append(record)
 
 
 @dataclass(frozen=True, slots=True)

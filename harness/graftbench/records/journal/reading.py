@@ -11,7 +11,7 @@ from graftbench.core.canonical import Json
 from graftbench.gateway.attempts import Attempt
 from graftbench.records.journal.chain import HASH_LENGTH, VALUE, VALUE_JOINT, Damaged, Line, short_hash
 from graftbench.records.journal.files import JournalFile, model_key
-from graftbench.records.journal.history import CellHistory, Entry, Place, Values
+from graftbench.records.journal.history import AgentRecord, CellHistory, Entry, Place, Values
 from graftbench.records.journal.packing import Names, request_hash, unpack
 from graftbench.study.cells import Cell
 
@@ -58,9 +58,8 @@ class JournalReader:
                 self._index(file, line)
             return None
         record = line.parse()
-        if record["kind"] == "warning" and record["text"] not in self.warnings:
-            self.warnings.append(record["text"])
         if "cell" not in record:
+            self._note(record)
             return None
         cell = Cell(*record["cell"])
         if self._cells is not None and cell not in self._cells:
@@ -73,8 +72,12 @@ class JournalReader:
             else:
                 history.entries.append(entry)
                 history.after = line.hash if entry.attempt.answered else history.after
-        elif record["kind"] == "outcome":
-            if history and record["outcome"]["step"] == len(history.outcomes) + 1:
+                history.bought += entry.attempt.answered
+        elif record["kind"] == "agent" and history:
+            history.add_agent_record(_agent_record(place, record))
+            history.after = line.hash
+        elif record["kind"] == "outcome" and history:
+            if record["outcome"]["step"] == len(history.outcomes) + 1:
                 history.outcomes.append(record["outcome"])
                 history.outcome_places.append(place)
         elif record["kind"] == "done":
@@ -85,10 +88,14 @@ class JournalReader:
                 return self._open.pop(cell)
         return None
 
+    def _note(self, record: Json) -> None:
+        if record["kind"] == "warning" and record["text"] not in self.warnings:
+            self.warnings.append(record["text"])
+
     def _history(self, cell: Cell, after: str) -> CellHistory | None:
         """The history that a record continues, if it is the one that stands."""
         if cell not in self._open and cell not in self._done and not after:
-            self._open[cell] = CellHistory(cell)
+            self._open[cell] = CellHistory(cell, values=self.values)
         history = self._open.get(cell)
         return history if history and history.after == after else None
 
@@ -97,7 +104,7 @@ class JournalReader:
     ) -> Entry:
         attempt, role = Attempt.from_data(record["attempt"]), record["role"]
         if attempt.answered:
-            key = model_key(role, cell.model)
+            key = model_key(role, cell, file.start.models)
             self.replies[key] += 1
             if file.start.models[key] != self._models.get(key):
                 raise Damaged(
@@ -118,3 +125,8 @@ class JournalReader:
         if short_hash(value) != name:
             raise Damaged(f"{Place(file.path, line.number)}: the stored message does not match its hash.")
         self.values.places[name] = file.path, line.offset + _VALUE_STARTS, len(value)
+
+
+def _agent_record(place: Place, record: Json) -> AgentRecord:
+    given, output, failure, stderr = (str(record[key]) for key in ("input", "output", "failure", "stderr"))
+    return AgentRecord(place, int(record["step"]), given, output, failure, stderr, list(record["calls"]))

@@ -9,6 +9,7 @@ from pathlib import Path
 from graftbench.core.canonical import Json
 from graftbench.core.chat import Request
 from graftbench.core.errors import InputError
+from graftbench.episode.agent_editor import AgentResult, Assignment
 from graftbench.gateway.attempts import Attempt
 from graftbench.records.journal.appending import Appender
 from graftbench.records.journal.chain import (
@@ -70,7 +71,9 @@ class CellWriter:
     """Writes one cell's records. Each names the reply that it follows, so two histories never interleave."""
 
     def __init__(self, journal: Journal, cell: Cell, calls: int, after: str) -> None:
-        self._journal, self._cell, self._calls, self._after = journal, cell, calls, after
+        self._journal, self._cell, self._after = journal, cell, after
+        self.calls = calls
+        """How many have been answered, which is the number of the next."""
         self._hasher = RequestHasher()
         self._previous: Names = {}
 
@@ -83,7 +86,7 @@ class CellWriter:
         self._store(names, lists)
         own = self._add(
             "attempt",
-            call=self._calls,
+            call=self.calls,
             step=request.step,
             role=request.role,
             time=now(),
@@ -93,7 +96,19 @@ class CellWriter:
         )
         self._previous = names
         if attempt.answered:
-            self._calls, self._after = self._calls + 1, own
+            self.calls, self._after = self.calls + 1, own
+
+    def agent(self, assignment: Assignment, result: AgentResult, calls: Sequence[int]) -> None:
+        self._after = self._add(
+            "agent",
+            step=assignment.step,
+            time=now(),
+            input=assignment.digest,
+            output=result.output,
+            failure=result.failure,
+            stderr=result.stderr,
+            calls=list(calls),
+        )
 
     def outcome(self, data: dict[str, Json]) -> None:
         self._add("outcome", outcome=data)

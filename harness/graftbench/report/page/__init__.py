@@ -14,6 +14,7 @@ from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis
 from graftbench.core.phrasing import counted
 from graftbench.records.store import Run
+from graftbench.report.calls import setups
 from graftbench.report.page.evidence import BUDGET, Budget, gather
 from graftbench.report.page.listings import Listings
 from graftbench.report.page.sections import Sections
@@ -32,7 +33,7 @@ def render_page(analysis: Analysis, runs: Sequence[Run], budget: Budget = BUDGET
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(descriptions=descriptions, counted=counted)
+    templates.globals.update(descriptions=descriptions, counted=counted, setups=setups)
     body = templates.get_template("body.html").render(analysis=analysis, page=sections, evidence=evidence)
     # Only now is the data complete: laying out the body is what asks for listings and charts.
     data = {**listings.to_data(), "charts": sections.charts, "evidence": evidence.to_data()}

@@ -189,6 +189,7 @@ def _comparisons(step: Step, outcome: Outcome) -> Iterator[tuple[str, str]]:
         yield "expected answer", step.answer
     yield "answer", outcome.answer or ""
     yield "detail", outcome.detail
+    yield "stderr", outcome.facts.get("stderr", "")
     if outcome.status == "blocked":
         return
     expected = step.target or (outcome.expected if outcome.edits else None)

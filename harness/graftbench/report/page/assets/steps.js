@@ -7,6 +7,7 @@ const RESULTS = {
   "expected answer": { title: "Expected answer" },
   answer: { title: "The answer given" },
   detail: { title: "Why there is no result" },
+  stderr: { title: "The agent's standard error" },
   "expected against actual": { title: "Expected (−) against actual (+)", diff: true },
   changed: { title: "What the reply changed: before (−) and after (+)", diff: true },
   "expected change": { title: "What should have changed: before (−) and after (+)", diff: true },
