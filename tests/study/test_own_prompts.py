@@ -1,6 +1,7 @@
 """An arm's own system prompt and templates, and files that only look like overrides."""
 
 import json
+import re
 
 import pytest
 
@@ -8,22 +9,14 @@ from graftbench import reader
 from graftbench.core.errors import InputError
 from graftbench.study.briefs.load import load_study
 from graftbench.study.briefs.lock import registration
+from tests.conftest import ROOT
 from tests.loopback import loopback
 from tests.study.conftest import BRIEF
 from tests.study.test_own_files import study
 
 TOOL = {"type": "function", "function": {"name": "setName", "description": "Ours."}}
-TWO_PROMPTS = """\
----
-question: Does the new prompt beat ours?
-corpus: {generator: edits, options: {count: 200, buckets: [s, m]}}
-arms:
-  ours: {system: ours}
-  new: {system: new}
-hypotheses:
-  H1: {claim: superior, arm: new, against: ours}
----
-"""
+PAGE = (ROOT / "docs/how-to/own-prompts.md").read_text()
+[TWO_PROMPTS] = re.findall(r"```markdown\n(.*?)```", PAGE, re.DOTALL)
 
 
 def sent(cli, *more):
@@ -34,6 +27,7 @@ def sent(cli, *more):
 
 
 def test_two_system_prompts_are_all_that_differs_on_the_wire(lab, cli):
+    assert TWO_PROMPTS.count("\n") < 15
     lab.write(BRIEF, TWO_PROMPTS)
     lab.write("briefs/prompts/ours.md", "Edit the tree.\n")
     lab.write("briefs/prompts/new.md", "Edit the {{ grammar.root }} with care.\n")
@@ -56,6 +50,12 @@ def test_templates_replace_a_prompt_and_a_tool_for_one_arm_and_are_locked(lab, c
     cli("register", "forms")
     lab.edit("Ours.", "Theirs.", "briefs/prompts/rename.json")
     assert registration(load_study("forms")).differences == ["the prompt briefs/prompts/rename.json changed"]
+
+
+def test_an_empty_system_prompt_is_not_sent(lab, cli):
+    study(lab, "{system: none, corrections: 0}")
+    lab.write("briefs/prompts/none.md", "")
+    assert [[message["role"] for message in body["messages"]] for body in sent(cli)] == [["user"]]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_the_reader_solves_what_it_can_read_and_fails_no_arm_for_its_prompts(lab
         "bare": "system: own, templates: {request: bare}",
     }
     arms = "".join(f"  {label}: {{reply: {reply}, {part}}}\n" for label, part in parts.items())
-    corpus = "{generator: sessions, options: {count: 1}}"
+    corpus = "{generator: sessions, options: {count: 1, steps: 3, buckets: [s]}}"
     lab.write(BRIEF, f"---\nquestion: Q\ncorpus: {corpus}\narms:\n{arms}---\n")
     lab.write("briefs/prompts/own.md", "Ours.")
     lab.write("briefs/prompts/ask.md", "```{{ format }}\n{{ shown }}```\n{{ instruction }}")
