@@ -22,6 +22,13 @@ def history_alerts(rows: Iterable[Row]) -> Iterator[str]:
 
 def agent_warnings(rows: Iterable[Row]) -> Iterator[str]:
     for arm, steps in _agents_steps(rows).items():
+        if crashed := [row for row in steps if row["outcome"] == "crashed"]:
+            first = crashed[0]
+            yield (
+                f"The agent of arm {arm} crashed in {len(crashed):,} of {counted(len(steps), 'step')}, first "
+                f"at step {first['step']} of task {first['task']} ({first['reason']}). These count as "
+                "failed, and the report page shows their standard error."
+            )
         if unseen := sum(not row["calls"] and row["outcome"] != "crashed" for row in steps):
             yield (
                 f"The agent of arm {arm} made no call through the proxy in {unseen:,} of "

@@ -77,8 +77,9 @@ def _check_place(path: Path) -> None:
 
 
 def _is_spent_rehearsal(path: Path, wanted: Manifest) -> bool:
-    stored = open_run(path).manifest
-    return wanted.is_free and stored.is_free and stored != wanted
+    """An agent may have been mended in a way that no hash shows, as by installing what it needs."""
+    run = open_run(path)
+    return wanted.is_free and run.manifest.is_free and (run.manifest != wanted or run.has_agents)
 
 
 def _clear(path: Path) -> None:

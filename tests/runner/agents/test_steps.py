@@ -11,7 +11,7 @@ import pytest
 from graftbench.records.store import open_run
 from tests.loopback import DROP, Raw, dead_url, error, loopback
 from tests.runner.agents.labs import agent_lab, edit, post, records, script, service, unchanged
-from tests.runner.labs import RUN, costing, flawless, forge, grades, journals, on, outcomes, snapshot
+from tests.runner.labs import RUN, costing, flawless, forge, grades, journals, on, outcomes, snapshot, spawn
 
 REHEARSE = ("run", "t", "--model", "reader", "--out", RUN)
 
@@ -54,7 +54,9 @@ if job["step"] == 2:
     sys.exit("Out of \\x1b[31mluck")
 print(json.dumps({"document": job["document"], "state": [job["state"], job["step"]]}))"""
     agent_lab(script(source), steps=3)
-    said = cli(*REHEARSE).err
+    result = cli(*REHEARSE)
+    said = result.err
+    assert "crashed in 1 of 3 steps" in " ".join(result.out.split())
     assert "exited with status 1" in said and "Out of \\x1b[31mluck" in said
     _, crashed, last = records("agent")
     assert crashed["stderr"] == "Out of \x1b[31mluck\n"
@@ -93,13 +95,12 @@ def test_an_agent_that_never_stops_calling_is_stopped(cli, monkeypatch):
     assert len(server.requests) == 3 and outcomes() == {"crashed": 1}
 
 
-def test_a_command_is_not_read_by_a_shell_and_runs_in_the_lab(cli, monkeypatch):
-    agent = script("print(os.getcwd(), sys.argv[1], file=sys.stderr); print(json.dumps(job))")
+def test_a_command_runs_in_the_lab_with_no_shell_and_the_labs_path_is_not_kept(cli, monkeypatch):
+    agent = script("print(os.path.abspath('here'), sys.argv[1], file=sys.stderr); print(json.dumps(job))")
     agent_lab(agent | {"command": [*agent["command"], "$HOME; *"]})
-    lab = Path.cwd()
     monkeypatch.chdir("briefs")
     assert cli(*REHEARSE).status == 0
-    assert records("agent")[0]["stderr"] == f"{lab} $HOME; *\n"
+    assert records("agent")[0]["stderr"] == "./here $HOME; *\n"
 
 
 def test_an_agent_holds_no_key_and_no_file_holds_the_steps(cli, monkeypatch):
@@ -244,3 +245,19 @@ def test_verify_rebuilds_the_audit_and_each_input_from_the_records(cli, change):
     forge(journals()[0], lambda found: list(map(change, found)))
     result = cli("verify", RUN, "--json")
     assert result.status == 1 and result.json["checks"][-1]["name"] == "outcomes"
+
+
+def test_a_rehearsal_tries_a_mended_agent_again(cli):
+    agent_lab(script("open('installed'); print(json.dumps(job))"))
+    assert cli("run", "t", "--model", "reader", "--json").json["outcomes"] == {"crashed": 1}
+    Path("installed").touch()
+    assert cli("run", "t", "--model", "reader", "--json").json["outcomes"] == {"wrong": 1}
+
+
+def test_ctrl_c_twice_ends_an_agent_and_is_not_its_crash(cli):
+    source = (
+        "import time\nos.kill(os.getppid(), 2); time.sleep(0.2); os.kill(os.getppid(), 2); time.sleep(60)"
+    )
+    agent_lab(script(source))
+    assert "Interrupted" in spawn(REHEARSE).communicate(timeout=50)[1]
+    assert outcomes() == {"unfinished": 1} and not records("agent")

@@ -54,6 +54,9 @@ class AgentHost:
         # An agent may print its input, or a key that it has read from a file of its own.
         texts = [output.answer.decode("utf-8-sig", "replace"), output.stderr.decode(errors="replace")]
         answer, stderr = scrub(texts, [key, *self._secrets])
+        # Stack traces name the user's folders, and runs get published.
+        for folder, short in ((self._lab_root, "."), (Path.home(), "~")):
+            stderr = stderr.replace(f"{folder}/", f"{short}/")
         seen = tuple((call.request, reply_of(call.attempt)) for call in calls.answered)
         return AgentResult("" if output.failure else answer, output.failure, stderr[-KEPT_STDERR:], seen)
 
