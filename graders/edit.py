@@ -8,13 +8,12 @@ from graftbench import (
     SetAttribute,
     Step,
     changed_ids,
-    diff,
     drift,
     focus_of,
     same,
 )
 
-from .reasons import no_result, result_of, summary
+from .reasons import differences_of, no_result, result_of, summary
 
 _OBSERVED = ("id_ref_failure", "grounding_valid", "subtasks", "subtasks_failed")
 
@@ -31,9 +30,8 @@ def grade(step: Step, outcome: Outcome) -> Grade:
     tree = result_of(outcome)
     if tree is None:
         return Grade(False, no_result(outcome), metrics | {"drift": None, "failure": "invalid"})
-    expected = outcome.expected
-    # Collecting the ids walks the whole tree, and most replies are exactly right.
-    differences = [] if tree == expected else diff(expected, tree, outcome.before.ids())
+    expected = step.target or outcome.expected
+    differences = [] if tree == expected else differences_of(step, expected, tree, outcome.before)
     if not differences:
         return Grade(True, "", metrics | {"drift": 0, "failure": None})
     failure = _failure(outcome, expected, tree, many)

@@ -20,7 +20,7 @@ _EXPORTS = {
     "trees.diff": "changed_ids diff drift equal_modulo",
     "trees.edits": "Edit Insert Move Remove RemoveAttribute RestoreAttribute SetAttribute SetName "
     "apply_edits focus_of",
-    "trees.formats": "parse serialise",
+    "trees.formats": "from_stored parse serialise to_stored",
     "trees.grammar": "Grammar",
     "trees.issues": "Issue Rejected",
     "trees.node": "Node",
@@ -64,8 +64,10 @@ if TYPE_CHECKING:
     from graftbench.trees.edits import SetName as SetName
     from graftbench.trees.edits import apply_edits as apply_edits
     from graftbench.trees.edits import focus_of as focus_of
+    from graftbench.trees.formats import from_stored as from_stored
     from graftbench.trees.formats import parse as parse
     from graftbench.trees.formats import serialise as serialise
+    from graftbench.trees.formats import to_stored as to_stored
     from graftbench.trees.grammar import Grammar as Grammar
     from graftbench.trees.issues import Issue as Issue
     from graftbench.trees.issues import Rejected as Rejected

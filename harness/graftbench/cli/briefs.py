@@ -68,21 +68,28 @@ def show(
 def corpus(
     brief: BriefName,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the tasks as JSON Lines.")] = None,
+    native: Annotated[
+        bool, typer.Option("--native", help="Write each step's documents as your application stores them.")
+    ] = False,
     size: Size = None,
     as_json: AsJson = False,
 ) -> None:
     """Generate a brief's tasks and check their invariants.
 
     \b
-    Example:
+    Examples:
       graftbench corpus X --out x.jsonl
+      graftbench corpus interfaces --native --out tasks.jsonl
     """
     from graftbench.cli.layout import say_wrapped
     from graftbench.core.errors import CheckFailed, InputError
     from graftbench.planning.census import census
     from graftbench.study.briefs.load import load_study
     from graftbench.study.corpusfile import write_corpus
+    from graftbench.study.corpusfile.logs import write_steps
 
+    if native and not out:
+        raise InputError("--native says how to write a file; give --out FILE too.")
     loaded = load_study(brief, size=size)
     if out and out.resolve() in {file.path.resolve() for file in loaded.files}:
         raise InputError(f"--out: {out} is a file that this brief reads; name another.")
@@ -102,5 +109,8 @@ def corpus(
     if broken:
         raise CheckFailed(f"{loaded.study.name} has tasks that break their invariants; mend its generator.")
     if out:
-        write_corpus(out, loaded.study.tasks)
+        if native:
+            write_steps(out, loaded.study.tasks, loaded.study.grammar)
+        else:
+            write_corpus(out, loaded.study.tasks)
         warn(f"Wrote {out}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graftbench.cli.naming import BriefName, brief_names
-from graftbench.cli.output import say
+from graftbench.cli.output import say, warn
 
 app = typer.Typer()
 
@@ -17,14 +17,27 @@ def init(
         Path, typer.Argument(metavar="DIR", help="By default, here.", show_default=False)
     ] = Path(),
     example: Annotated[bool, typer.Option("--example", help="Add a study of a form builder.")] = False,
+    documents: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="A file or folder of your editor's JSON, to compare interfaces on."
+        ),
+    ] = None,
+    schema: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The documents' JSON Schema, to decide what is valid.")
+    ] = None,
+    no_presets: Annotated[
+        bool, typer.Option("--no-presets", help="Infer the documents' format even if it is a known one.")
+    ] = False,
 ) -> None:
     """Start a lab: a folder for your own briefs and their runs.
 
     Files that exist are kept.
 
     \b
-    Example:
+    Examples:
       graftbench init my-lab --example
+      graftbench init my-lab --documents exports/
     """
     import shlex
 
@@ -34,7 +47,14 @@ def init(
 
     if directory.is_file():
         raise InputError(f"{directory} is a file; name a folder.")
-    added = start_lab(directory, editor_schema(), example=example)
+    if documents is None and (schema or no_presets):
+        raise InputError(
+            f"{'--schema' if schema else '--no-presets'} describes documents; give --documents too."
+        )
+    files = _document_files(directory, documents, schema, presets=not no_presets) if documents else {}
+    added = start_lab(directory, editor_schema(), example=example, more=files)
+    folder = "corpora/documents/"
+    added = list({folder if name.startswith(folder) else name for name in added})
     root = directory.resolve()
     say(f"Added to the lab in {root.name}/:" if added else f"The lab in {root.name}/ lacks nothing.")
     for name in sorted(added):
@@ -42,9 +62,31 @@ def init(
     say("Next:")
     if root != Path.cwd().resolve():
         say(f"  cd {shlex.quote(str(directory))}")
-    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+    if not any((above / ".git").exists() for above in (root, *root.parents)):
         say("  git init")
-    say("  graftbench plan forms" if example else "  graftbench new NAME")
+    if documents:
+        say("  graftbench plan interfaces")
+        say('  graftbench register interfaces && git add -A && git commit -m "Register interfaces"')
+        say("  graftbench run interfaces --model MODEL")
+    else:
+        say("  graftbench plan forms" if example else "  graftbench new NAME")
+
+
+def _document_files(lab: Path, documents: Path, schema: Path | None, *, presets: bool) -> dict[str, str]:
+    from graftbench.study.files.text import read_text
+    from graftbench.study.lab.document_lab import document_lab
+
+    made = document_lab(documents, schema, presets=presets)
+    say(made.found)
+    kept = (
+        name for name, text in made.files.items() if (lab / name).is_file() and read_text(lab / name) != text
+    )
+    for sentence in (
+        *made.warnings,
+        *(f"{name} is kept as it is; delete it to have it written anew." for name in kept),
+    ):
+        warn(sentence)
+    return made.files
 
 
 @app.command()

@@ -10,10 +10,10 @@ from graftbench.episode.agent_history import HistoryAudit, tool_calls_of
 from graftbench.episode.conversation import Result
 from graftbench.episode.tasks import Outcome, Step
 from graftbench.episode.working_tree import WorkingTree
+from graftbench.trees.formats import from_stored, to_stored
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected, quote
 from graftbench.trees.node import Node
-from graftbench.trees.validate import validate
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,16 +44,6 @@ class AgentResult:
     calls: tuple[tuple[Request, Reply], ...] = ()
 
 
-def document_of(tree: Node, grammar: Grammar) -> Json:
-    """The document as a JSON value in the lab's own format."""
-    return tree.to_data()
-
-
-def tree_of(document: Json, before: Node, grammar: Grammar) -> Node | Rejected:
-    """The tree of a document that an agent made from `before`."""
-    return validate(document, grammar)
-
-
 class AgentEditor:
     def __init__(self, grammar: Grammar, working: WorkingTree) -> None:
         self._grammar, self._working = grammar, working
@@ -62,7 +52,7 @@ class AgentEditor:
 
     def edit(self, number: int, step: Step) -> Generator[Assignment, AgentResult, Outcome]:
         before = self._working.tree
-        done = yield Assignment(number, step.instruction, document_of(before, self._grammar), self._state)
+        done = yield Assignment(number, step.instruction, to_stored(before, self._grammar), self._state)
         result = self._read(done, step)
         tree = result.value if isinstance(result.value, Node) else None
         dropped = sum(self._audit.see(step.instruction, request, reply) for request, reply in done.calls)
@@ -103,7 +93,7 @@ class AgentEditor:
         if step.answer is not None:
             text = answer["answer"]
             return Result("valid", None, text if isinstance(text, str) else quote(text))
-        tree = tree_of(answer["document"], self._working.tree, self._grammar)
+        tree = from_stored(answer["document"], self._grammar, self._working.tree)
         if isinstance(tree, Rejected):
             return Result("invalid", None, detail=", ".join(dict.fromkeys(i.code for i in tree.issues)))
         return Result("valid", None, tree)

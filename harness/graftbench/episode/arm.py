@@ -248,6 +248,11 @@ class Arm(Strict):
         return (*self.tools, *memo, *([ASK_TOOL] if self.ask == "tool" else []))
 
     @property
+    def addresses_nodes(self) -> bool:
+        """Whether replies name nodes by id, so that a stored document has to be shown with ids added."""
+        return not self.reply_format.needs_whole_tree
+
+    @property
     def calls_tools(self) -> bool:
         return self.reply_format.calls_tools or bool(self.helper_tools)
 

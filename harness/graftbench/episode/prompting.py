@@ -13,6 +13,7 @@ from graftbench.episode.examples import read_examples
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import NO_TREE, Note, Task
 from graftbench.episode.toolbox import editing_tools, read_tool
+from graftbench.trees.documents.description import describe
 from graftbench.trees.edits import Inapplicable, SetName
 from graftbench.trees.formats import serialise
 from graftbench.trees.grammar import Grammar
@@ -128,7 +129,7 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
         writer.render(f"{name}.md")
     for name in arm.helper_tools:
         read_tool(name, arm, prompts)
-    editing_tools(arm, prompts, NEWEST)
+    editing_tools(arm, grammar, prompts, NEWEST)
     [change] = changes([SetName("root", "name")], tree, tree)
     samples: dict[str, dict[str, object]] = {
         "echo.md": {"changes": [change], "changed": True},
@@ -162,6 +163,8 @@ class PromptWriter:
         arm = self._arm
         common = {"grammar": self._grammar, "format": arm.show.format, "reply": arm.reply, "marker": MARKER}
         wording = {key: getattr(arm.reply_format, key) for key in ("closing", "rejection", "retry")}
+        if stored := self._grammar.format:
+            values = {"description": describe(stored, anchors=arm.addresses_nodes), **values}
         return self._prompts.render(arm.prompt_path(path), **(common | wording | values))
 
     def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
@@ -199,7 +202,7 @@ class PromptWriter:
         if show.what == "nothing":
             return ""
         if show.what == "tree":
-            return serialise(tree, self._grammar, show.format)
+            return serialise(tree, self._grammar, show.format, anchors=self._arm.addresses_nodes)
         # An edit may name a node that an earlier edit of the same step has yet to insert.
         focus = [id for id in focus if tree.find(id)]
         if show.what == "skeleton" or not focus:

@@ -113,6 +113,8 @@ class Source:
     seed: int
     documents: tuple[Node, ...] = ()
     """The lab's own trees, every node with an id. With none, a generator grows its own."""
+    names: tuple[str, ...] = ()
+    """Of documents in an application's own format, each one's file."""
 
 
 Status: TypeAlias = Literal[

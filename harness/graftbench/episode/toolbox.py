@@ -36,9 +36,12 @@ def read_tool(name: str, arm: Arm, prompts: Prompts) -> dict[str, Json]:
     raise InputError(f"briefs/prompts/{path} does not define the tool {name}; write {shape}.")
 
 
-def editing_tools(arm: Arm, prompts: Prompts, edition: Edition) -> tuple[dict[str, Json], ...]:
+def editing_tools(
+    arm: Arm, grammar: Grammar, prompts: Prompts, edition: Edition
+) -> tuple[dict[str, Json], ...]:
     """Those of the arm's reply format, as its `templates` reword them."""
-    return tuple(_reworded(tool, arm, prompts) for tool in arm.reply_format.tools(edition))
+    offered = arm.reply_format.stored_tools if grammar.format else arm.reply_format.tools
+    return tuple(_reworded(tool, arm, prompts) for tool in offered(edition))
 
 
 def _reworded(bundled: dict[str, Json], arm: Arm, prompts: Prompts) -> dict[str, Json]:
@@ -67,7 +70,7 @@ class Toolbox:
         self.memo = task.notes
         self.reply_format = prompts.reply_format(arm.reply)
         self._arm, self._grammar = arm, grammar
-        self._editing = editing_tools(arm, prompts, edition)
+        self._editing = editing_tools(arm, grammar, prompts, edition)
         self._helpers = tuple(read_tool(name, arm, prompts) for name in arm.helper_tools)
         self._draft: Draft | None = None
         self.begin_edit(Target(task.tree, grammar, arm.show.format))

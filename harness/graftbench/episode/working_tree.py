@@ -11,6 +11,8 @@ from itertools import islice
 
 from graftbench.core.canonical import Json, compact, same
 from graftbench.episode.tasks import Note, Step, Task, restored
+from graftbench.trees.documents.format import DocumentFormat
+from graftbench.trees.documents.matching import counterparts
 from graftbench.trees.edits import (
     Edit,
     Inapplicable,
@@ -24,6 +26,7 @@ from graftbench.trees.edits import (
 )
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
+from graftbench.trees.validate import validate
 
 _QUOTED = re.compile(r'"([^"\s]+)"')
 
@@ -45,12 +48,20 @@ class WorkingTree:
         self._previous = task.tree
         self._previous_blocked = False
         self._unheard: set[str] = set()
-        inserts = (edit for step in task.steps for edit in step.edits if isinstance(edit, Insert))
+        inserts = [edit for step in task.steps for edit in step.edits if isinstance(edit, Insert)]
         self._real: dict[str, str | None] = {edit.creates: None for edit in inserts if edit.creates}
+        if grammar.format:
+            # A stored document has no names, so every id in a new node is a stand-in.
+            added = {id for edit in inserts for id in edit.node.ids()} - task.tree.ids()
+            self._real = dict.fromkeys(added)
 
     def resolve(self, step: Step) -> Step | Blocked:
         """The step with real ids and plain edits."""
         mentioned = (*step.focus, *step.reads, *(id for edit in step.edits for id in focus_of(edit)))
+        if self._grammar.format:
+            self._real |= {
+                id: id for edit in step.edits if isinstance(edit, Insert) for id in edit.node.ids()
+            }
         if any(self._real.get(id, id) is None for id in (*mentioned, *_QUOTED.findall(step.instruction))):
             return Blocked("unresolved-reference")
         if (step.follows and self._previous_blocked) or self._unheard.intersection(step.needs):
@@ -60,6 +71,8 @@ class WorkingTree:
             if isinstance(edit, RestoreAttribute) and self._untouched(edit):
                 return Blocked("nothing-to-undo")
             edits.append(restored(edit, self._previous) if isinstance(edit, RestoreAttribute) else edit)
+        if self._grammar.format and "after" in step.data:
+            edits = [self._placed_after(edit, self._id(step.data["after"])) for edit in edits]
         expected = self._expected(edits)
         if expected is None:
             return Blocked("cascade-inapplicable")
@@ -87,6 +100,9 @@ class WorkingTree:
         self.notes += step.notes
         self.declared_at.update((note.key, number) for note in step.notes)
         self._unheard.difference_update(note.key for note in step.notes)
+        if self._grammar.format:
+            self._bind_stored(step, self._grammar.format)
+            return {}
         created = {
             edit.creates: edit.node for edit in step.edits if isinstance(edit, Insert) and edit.creates
         }
@@ -101,6 +117,20 @@ class WorkingTree:
             )
             taken.update([] if found is None else [found])
         return {"id_ref_failure": any(self._real[stand_in] is None for stand_in in created)}
+
+    def _bind_stored(self, step: Step, format: DocumentFormat) -> None:
+        added = {id for edit in step.edits if isinstance(edit, Insert) for id in edit.node.ids()}
+        if added and self._done < len(self._task.steps):
+            found = counterparts(apply_edits(self._previous, step.edits), self.tree, format)
+            old = self._previous.ids()
+            self._real |= {id: None if found.get(id) in old else found.get(id) for id in added - old}
+
+    def _placed_after(self, edit: Edit, sibling: str) -> Edit:
+        """A request that says "after this block" means that, wherever earlier slips have left the block."""
+        if not isinstance(edit, Insert | Move) or len(trail := self.tree.trail(sibling)) < 2:
+            return edit
+        rest = [node.id for node in trail[-2].children if not (isinstance(edit, Move) and node.id == edit.id)]
+        return replace(edit, parent=trail[-2].id or edit.parent, index=rest.index(sibling) + 1)
 
     def _id(self, id: str) -> str:
         real = self._real.get(id)
@@ -125,6 +155,8 @@ class WorkingTree:
             expected = apply_edits(self.tree, edits)
         except Inapplicable:
             return None
+        if self._grammar.format:
+            return expected if isinstance(validate(expected, self._grammar, self.tree), Node) else None
         # An earlier reply may have put a node of another type under a known id.
         for edit in edits:
             if isinstance(edit, SetAttribute | Insert | Move) and (node := expected.find(focus_of(edit)[-1])):

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from graftbench.core.canonical import compact
 from graftbench.core.chat import Message, assistant, text_of
 from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
+from graftbench.reader.documents import reply_on_document
 from graftbench.reader.messages import Call, object_in, short_hash, turns_of
 from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
@@ -29,7 +30,11 @@ def reply_to(messages: Sequence[Message], tools: Container[str]) -> Message:
     if not turns[-1].shown and (verdict := judge(turns[-1].instruction)):
         return assistant(verdict)
     rules = "\n\n".join(text_of(m) for m in messages if m.get("role") in ("system", "developer"))
-    reply = _Responder(Conversation(read_system(rules), turns, tools), tools).reply()
+    conversation = Conversation(read_system(rules), turns, tools)
+    if stored := conversation.system.stored:
+        reply = reply_on_document(turns, conversation.form(turns[-1]), stored)
+    else:
+        reply = _Responder(conversation, tools).reply()
     if isinstance(reply, str):
         return assistant(reply)
     # A window can hold calls of several turns, and their ids must differ.

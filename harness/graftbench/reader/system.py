@@ -7,6 +7,8 @@ from typing import Literal
 
 from graftbench.reader.messages import Form, form_named
 from graftbench.reader.unsolved import ASK_MARKER
+from graftbench.trees.documents.description import read_description
+from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.grammar import Attribute, Grammar, NodeType
 
 _ROOT = re.compile(r"^The root is of type (.+)\.$", re.MULTILINE)
@@ -26,6 +28,8 @@ class System:
     memo: tuple[str, ...]
     may_ask: bool
     """Whether the prompt offers the marker for asking."""
+    stored: DocumentFormat | None = None
+    """The application's own format, if the prompt describes one."""
 
 
 @lru_cache(maxsize=128)
@@ -37,6 +41,7 @@ def read_system(text: str) -> System:
         form_named(reply[1]) if reply else None,
         bullets(memo[1]) if memo else (),
         ASK_MARKER in text,
+        read_description(text),
     )
 
 

@@ -37,7 +37,7 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
         return ["it has no steps"]
     if task.tree == NO_TREE and [step.answer is not None for step in task.steps] == [True]:
         return [f"step 1 {problem}" for problem in _step_problems(task.steps[0], NO_TREE, set())]
-    if problem := _invalid(task.tree, grammar):
+    if problem := _invalid(task.tree, grammar, task.tree):
         return [f"its tree is not valid: {problem}"]
     if bare := next((node for node in task.tree.walk() if node.id is None), None):
         return [f"its tree has a {bare.type} with no id"]
@@ -51,7 +51,7 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
             after = next(states)
         except Inapplicable as error:
             return [*problems, f"step {number} cannot be done: {error}"]
-        if after is not before and (problem := _invalid(after, grammar)):
+        if after is not before and (problem := _invalid(after, grammar, before)):
             return [*problems, f"step {number} leaves a tree that is not valid: {problem}"]
         before = after
         declared |= {note.key for note in step.notes}
@@ -79,8 +79,8 @@ def _step_problems(step: Step, before: Node, declared: set[str]) -> Iterator[str
                 yield f'creates "{edit.creates}", which needs a name that no other {new.type} has'
 
 
-def _invalid(tree: Node, grammar: Grammar) -> str:
-    result = validate(tree, grammar)
+def _invalid(tree: Node, grammar: Grammar, base: Node) -> str:
+    result = validate(tree, grammar, base)
     if not isinstance(result, Rejected):
         return ""
     return f"at {result.issues[0].path}, {result.issues[0].message.removesuffix('.')}"

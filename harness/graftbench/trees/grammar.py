@@ -6,14 +6,18 @@ A grammar that loads can be written in both formats, and in views, without ambig
 import re
 import sys
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from graftbench.core.canonical import Json
 from graftbench.core.errors import suggest
 from graftbench.core.schema import Strict
+from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.issues import quote
+
+if TYPE_CHECKING:
+    from graftbench.trees.documents.schema import Schema
 
 ValueType = Literal["string", "number", "boolean", "json"]
 
@@ -142,17 +146,23 @@ def _bare(node_type: Json) -> Json:
 
 
 class Grammar(Strict):
+    format: DocumentFormat | None = None
+    """How an application stores these trees, if not in graftbench's own JSON."""
+    json_schema: dict[str, Json] | None = None
+    """The format's JSON Schema, which then decides what is valid. In YAML, the name of its file."""
     root: str
     """The type of the top node."""
     types: dict[str, Annotated[NodeType, BeforeValidator(_bare, NodeType | None)]]
 
     @field_validator("types")
     @classmethod
-    def _children_are_declared(cls, types: dict[str, NodeType]) -> dict[str, NodeType]:
+    def _children_are_declared(cls, types: dict[str, NodeType], info: ValidationInfo) -> dict[str, NodeType]:
+        # A format that is at fault is missing here, and has its own error.
+        stored = info.data.get("format", True) is not None
         if not 1 <= len(types) <= MAX_TYPES:
             raise ValueError(f"a grammar has 1 to {MAX_TYPES} types, not {len(types)}")
         for name, declared in types.items():
-            if not _NAME.fullmatch(name):
+            if not (stored or _NAME.fullmatch(name)):
                 raise _fault(f"{quote(name)} cannot name a type; {_NAME_RULE}", name)
             for index, child in enumerate(declared.children):
                 where = (name, "children", index)
@@ -168,4 +178,17 @@ class Grammar(Strict):
         if self.root not in self.types:
             hint = suggest(self.root, self.types)
             raise _fault(f"the root {quote(self.root)} is not among the types; {hint}", "root")
+        if self.json_schema is not None and self.format is None:
+            raise _fault('a JSON Schema goes with a "format"; add one, or leave it out', "json_schema")
+        for name in (*self.format.runs, *self.format.choices) if self.format else ():
+            if name not in self.types:
+                raise _fault(f"{quote(name)} is not among the types; {suggest(name, self.types)}", "format")
         return self
+
+    @cached_property
+    def schema_checker(self) -> "Schema | None":
+        if self.format is None or self.json_schema is None:
+            return None
+        from graftbench.trees.documents.schema import Schema
+
+        return Schema(self.json_schema, self.format.type)

@@ -4,71 +4,38 @@ The grammar is checked only after the last op, so ops work on a draft that can h
 opens just the paths that they touch; every other subtree stays a Node, shared with the base.
 """
 
-import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graftbench.core.canonical import MAX_NESTING, Json, nests_deeper
-from graftbench.trees.formats import read_json
+from graftbench.core.canonical import Json
+from graftbench.trees.documents.codec import Unreadable
+from graftbench.trees.documents.patch import Draft
+from graftbench.trees.documents.validity import check
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected, listing, quote, rejected
 from graftbench.trees.node import MAX_NODES, Node
+from graftbench.trees.ops import MAX_OPS, BadOp, field, run_ops, text_field
 from graftbench.trees.validate import TOO_LARGE, Validator
 
-MAX_OPS = 2_500
+__all__ = ["MAX_OPS", "BadOp", "apply_patch", "run_ops"]
 
 _ANCHORS = ("before", "after", "parentId")
 
 
-class BadOp(Exception):
-    """An op that cannot be applied. The message is for the model."""
-
-
 def apply_patch(tree: Node, patch: str | Json, grammar: Grammar) -> Node | Rejected:
     """A valid tree after a patch (JSON text, or a list of ops), or why not. No patch raises."""
+    if grammar.format:
+        stored = Draft(tree, grammar.format)
+        try:
+            return run_ops(patch, stored.apply) or check(stored.tree(), grammar, tree)
+        except Unreadable as error:
+            return rejected(error.code, str(error), "(root)")
     draft = _Draft(tree)
     refusal = run_ops(patch, draft.apply)
     draft.close()
     if refusal:
         return refusal
     return Validator(grammar, trusting=True, reshaped=draft.reshaped).run(draft.root)
-
-
-def run_ops(patch: str | Json, apply: Callable[[dict[str, Json]], None]) -> Rejected | None:
-    """Hand each op of a patch, in either dialect, to `apply`, up to the first that raises BadOp."""
-    if isinstance(patch, str):
-        ops = read_json(patch, "(patch)")
-        if isinstance(ops, Rejected):
-            return ops
-    elif nests_deeper(patch, MAX_NESTING):
-        return rejected("too-large", f"A patch nests at most {MAX_NESTING} levels.", "(patch)")
-    else:
-        ops = copy.deepcopy(patch)
-    if not isinstance(ops, list):
-        return rejected("invalid-patch", f"A patch must be an array of ops, not {quote(ops)}.", "(patch)")
-    if len(ops) > MAX_OPS:
-        return rejected("too-large", f"A patch has at most {MAX_OPS:,} ops.", "(patch)")
-    for index, op in enumerate(ops):
-        try:
-            if not isinstance(op, dict):
-                raise BadOp(f"An op must be an object, not {quote(op)}.")
-            apply(op)
-        except BadOp as error:
-            return rejected("invalid-patch", str(error), f"(patch op {index})", index)
-    return None
-
-
-def field(op: dict[str, Json], key: str) -> Json:
-    if key not in op:
-        raise BadOp(f'This op needs "{key}".')
-    return op[key]
-
-
-def text_field(op: dict[str, Json], key: str) -> str:
-    value = field(op, key)
-    if not isinstance(value, str):
-        raise BadOp(f'"{key}" must be a string, not {quote(value)}.')
-    return value
 
 
 class _Open(dict[str, Any]):

@@ -4,12 +4,12 @@ import json
 import re
 
 from graftbench.core.canonical import Json, same
-from graftbench.trees.formats import MAX_TEXT
+from graftbench.trees.formats import MAX_TEXT, from_stored, to_stored
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected, listing, quote
 from graftbench.trees.node import Node
-from graftbench.trees.patch import BadOp, field, run_ops, text_field
-from graftbench.trees.validate import TOO_DEEP, validate
+from graftbench.trees.ops import BadOp, field, run_ops, text_field
+from graftbench.trees.validate import TOO_DEEP
 
 _OPS = ("add", "remove", "replace", "move", "copy")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
@@ -17,14 +17,14 @@ _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 def apply_rfc6902(tree: Node, text: str | Json, grammar: Grammar) -> Node | Rejected:
     """A valid tree after a JSON Patch, or why not. No patch raises."""
-    document = _Document(tree)
-    return run_ops(text, document.apply) or validate(document.data, grammar)
+    document = _Document(to_stored(tree, grammar))
+    return run_ops(text, document.apply) or from_stored(document.data, grammar, tree)
 
 
 class _Document:
-    def __init__(self, tree: Node) -> None:
-        # A round trip, because ops can reach into json values, which to_data shares with the tree.
-        self.data: Json = json.loads(json.dumps(tree.to_data()))
+    def __init__(self, data: Json) -> None:
+        # A round trip, because ops can reach into json values, which are shared with the tree.
+        self.data: Json = json.loads(json.dumps(data))
         self._copied = 0
 
     def apply(self, op: dict[str, Json]) -> None:

@@ -6,10 +6,12 @@ from functools import cache
 
 from graftbench.core.canonical import BadJson, Json, compact, loads
 from graftbench.core.editions import NEWEST, Edition
+from graftbench.trees.documents.tools import call_tool, document_tools, field_value
 from graftbench.trees.edits import Insert, Move, Remove, SetAttribute, SetName, apply_edits
-from graftbench.trees.grammar import Grammar, fits
+from graftbench.trees.grammar import Grammar, ValueType, fits
 from graftbench.trees.issues import MAX_MESSAGE, clip, listing, quote
 from graftbench.trees.node import MAX_DEPTH, Node, mention
+from graftbench.trees.ops import BadOp
 from graftbench.trees.validate import TOO_DEEP, unknown_attribute, unknown_type, wrong_child, wrong_value
 
 _PRIMITIVES = [{"type": name} for name in ("string", "number", "boolean", "null")]
@@ -92,6 +94,10 @@ def mutation_tools(edition: Edition) -> tuple[dict[str, Json], ...]:
     )
 
 
+DOCUMENT_TOOLS = document_tools(_nested_value())
+"""The tools for a stored document."""
+
+_DOCUMENT_PARAMETERS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in DOCUMENT_TOOLS}
 _PARAMETERS = {tool["function"]["name"]: tool["function"]["parameters"] for tool in mutation_tools(NEWEST)}
 _KINDS: Mapping[str, tuple[str, Callable[[Json], bool]]] = {
     "string": ("a string", lambda value: isinstance(value, str)),
@@ -120,13 +126,17 @@ class LiveTree:
         self._start = tree
         self._grammar = grammar
         self._minted = 0
+        self._parameters = _DOCUMENT_PARAMETERS if grammar.format else _PARAMETERS
 
     def call(self, name: str, arguments: Json) -> dict[str, Json]:
         """`{ok: true, message}`, with `nodeId` after an insert, or `{ok: false, error}`. No call raises."""
         try:
-            given = _checked(name, arguments)
+            given = _checked(name, arguments, self._parameters)
+            if self._grammar.format:
+                self.tree, result = call_tool(self.tree, name, given, self._grammar.format)
+                return {"ok": True, **result}
             return {"ok": True, **_HANDLERS[name](self, given)}
-        except _Refused as error:
+        except (_Refused, BadOp) as error:
             return {"ok": False, "error": clip(str(error), MAX_MESSAGE)}
 
     def retyped(self, name: str, arguments: dict[str, Json]) -> dict[str, Json]:
@@ -134,12 +144,19 @@ class LiveTree:
 
         A call in XML has only text, which the server types by guessing: "12" arrives for 12, or the reverse.
         """
-        schemas = _PARAMETERS[name]["properties"] if name in _PARAMETERS else {}
+        schemas = self._parameters[name]["properties"] if name in self._parameters else {}
         given = {key: _as_type(value, schemas.get(key, {}).get("type")) for key, value in arguments.items()}
         match name, given:
             case "setAttribute", {"nodeId": str(id), "key": str(key), "value": value}:
-                node = self.tree.find(id)
-                if node and (declared := self._grammar.types[node.type].attributes.get(key)):
+                if self._grammar.format:
+                    held = field_value(self.tree, id, key, self._grammar.format)
+                    kinds: tuple[ValueType, ...] = ("string", "boolean", "number", "json")
+                    given["value"] = _as_type(
+                        value, next(kind for kind in kinds if fits(held, kind) or kind == "json")
+                    )
+                elif (node := self.tree.find(id)) and (
+                    declared := self._grammar.types[node.type].attributes.get(key)
+                ):
                     given["value"] = _as_type(value, declared.type)
         return given
 
@@ -228,11 +245,11 @@ def _as_type(value: Json, type: str | None) -> Json:
     return spelt if spelt.__class__ in _SPELT[type] else value
 
 
-def _checked(name: str, arguments: Json) -> dict[str, Json]:
+def _checked(name: str, arguments: Json, parameters: Mapping[str, Json]) -> dict[str, Json]:
     """The arguments, if they fit the tool's schema. A null for an optional one leaves it out."""
-    if not isinstance(name, str) or name not in _PARAMETERS:
-        raise _Refused(f"There is no tool {quote(name)}. Tools: {listing(_PARAMETERS)}.")
-    properties, required = _PARAMETERS[name]["properties"], _PARAMETERS[name]["required"]
+    if not isinstance(name, str) or name not in parameters:
+        raise _Refused(f"There is no tool {quote(name)}. Tools: {listing(parameters)}.")
+    properties, required = parameters[name]["properties"], parameters[name]["required"]
     if not isinstance(arguments, dict) or any(key not in arguments for key in required):
         raise _Refused(f"{name} needs an object with: {listing(required)}.")
     given = {key: value for key, value in arguments.items() if value is not None or key in required}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 
 from graftbench.core.canonical import Json
+from graftbench.trees.documents.validity import check
 from graftbench.trees.grammar import MAX_VALUE_DEPTH, Grammar, ValueType, fits
 from graftbench.trees.issues import MAX_ISSUES, MAX_MESSAGE, Issue, Rejected, clip, listing, quote, rejected
 from graftbench.trees.node import MAX_DEPTH, MAX_NODES, Node
@@ -22,8 +23,13 @@ _WANTED: Mapping[ValueType, str] = {
 }
 
 
-def validate(data: Json | Node, grammar: Grammar) -> Node | Rejected:
-    """The tree that JSON data stands for, or what is wrong with it. A valid Node is returned itself."""
+def validate(data: Json | Node, grammar: Grammar, base: Node | None = None) -> Node | Rejected:
+    """The tree that JSON data stands for, or what is wrong with it. A valid Node is returned itself.
+
+    In a stored document, what was already wrong in `base` does not count.
+    """
+    if grammar.format and isinstance(data, Node):
+        return data if data is base else check(data, grammar, base)
     result = Validator(grammar).run(data)
     return data if isinstance(data, Node) and isinstance(result, Node) else result
 

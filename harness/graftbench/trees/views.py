@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from typing import Literal
 
 from graftbench.core.canonical import Json
+from graftbench.trees.documents.views import view
 from graftbench.trees.formats import Format, write
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import quote
@@ -26,6 +27,7 @@ def render_view(
     """The focus nodes and their ancestors in full, and the children of focus nodes as placeholders.
 
     Other children of the ancestors are only counted (`minimal`) or are placeholders too (`focused`).
+    A stored document is shown in its own JSON, with anchors, and its focus nodes whole.
     """
     if mode not in ("minimal", "focused"):
         raise ValueError(f'the mode must be "minimal" or "focused", not {mode!r}')
@@ -34,7 +36,8 @@ def render_view(
     wanted = dict.fromkeys([focus] if isinstance(focus, str) else focus)
     # By identity, because an ancestor need not have an id.
     spine = {id(node) for focus_id in wanted for node in _trail(tree, focus_id)}
-
+    if grammar.format:
+        return write(view(tree, wanted, spine, mode == "focused", grammar.format), grammar, "json")
     return write(_View(wanted, spine, mode == "focused", positions).shown(tree, 0), grammar, format)
 
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,9 +21,10 @@ from graftbench.study.briefs.schema import Corpus
 from graftbench.study.files.document import Document
 from graftbench.study.files.text import display_path
 from graftbench.study.lab.code import Code
-from graftbench.study.lab.places import BadName, Lab, LabFile
+from graftbench.study.lab.places import BUNDLED, BadName, Lab, LabFile
 from graftbench.study.lab.type_errors import type_errors
 from graftbench.study.taskfile import MAX_TASKS, check_task
+from graftbench.trees.documents.format import STEP_KEY
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
 from graftbench.trees.ordering import with_keys_in_order
@@ -65,18 +66,19 @@ class TaskBuilder:
         if corpus.file is not None:
             file = self._file(corpus.file, document.at("file"))
             return self.read(file.path, section, corpus)
-        code = self.generator(corpus.generator or "", document.at("generator"))
-        generate = code.function("generate", "source, **options")
+        code, generate = self._generate(corpus.generator or "", document.at("generator"))
         # Every size is checked, so that a typo shows before the day on which that size is run.
         options = _options(generate, corpus.options, document.at("options"))
         sizes = {
             name: _options(generate, changes, document.at("sizes", name))
             for name, changes in corpus.sizes.items()
         }
-        trees = self._documents(corpus, document.at("documents"))
+        names, trees = self._documents(corpus, document.at("documents"))
         if trees and corpus.seed == "witness":
             self.documents[section] = digest([digest(tree.to_data()) for tree in trees])
-        source = Source(self.grammar, self.drawn_seed if corpus.seed == "witness" else corpus.seed, trees)
+        source = Source(
+            self.grammar, self.drawn_seed if corpus.seed == "witness" else corpus.seed, trees, names
+        )
         options |= sizes.get(size or "", {})
         tasks = _made(
             Task, code, lambda: self._generated(section, code, partial(generate, source), options), document
@@ -84,7 +86,21 @@ class TaskBuilder:
         for task in tasks if code.file.lab.origin == "lab" else ():
             with code.reporting_errors():
                 _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
-        return tasks
+        return _with_format(tasks, self.grammar)
+
+    def _generate(self, name: str, document: Document) -> tuple[Code, Callable[..., Any]]:
+        """Where the grammar has a document format, a bundled generator's namesake in stored.py stands in."""
+        code = self.generator(name, document)
+        if self.grammar.format is None or code.file.lab.origin == "lab":
+            return code, code.function("generate", "source, **options")
+        code = self.generators[name] = Code.read(LabFile(BUNDLED, "corpora/stored.py"))
+        self.files |= code.sources.keys()
+        if name not in code.module.GENERATORS:
+            raise document.error(
+                f'"{name}" makes no tasks on {self.grammar.format.name} documents; '
+                f"use one of {', '.join(code.module.GENERATORS)}."
+            )
+        return code, code.function(name, "source, **options")
 
     def read(self, path: Path, section: str, corpus: Corpus) -> tuple[Task, ...]:
         """A file of tasks; or a table of questions, if the corpus has columns and the file is no export."""
@@ -93,7 +109,7 @@ class TaskBuilder:
 
         if corpus.columns and not is_export(path):
             return tuple(read_questions(path, corpus.columns))
-        return tuple(read_corpus(path, self.grammar, section))
+        return _with_format(read_corpus(path, self.grammar, section), self.grammar)
 
     def _generated(
         self, section: str, code: Code, generate: Callable[..., Iterable[Task]], options: dict[str, Json]
@@ -127,24 +143,42 @@ class TaskBuilder:
             self.files |= self.generators[name].sources.keys()
         return self.generators[name]
 
-    def _documents(self, corpus: Corpus, document: Document) -> tuple[Node, ...]:
+    def _documents(self, corpus: Corpus, document: Document) -> tuple[tuple[str, ...], tuple[Node, ...]]:
+        """Their names, if they are in an application's own format, and their trees."""
         if corpus.documents is None:
-            return ()
+            return (), ()
         from graftbench.study.corpusfile.documents import document_files, read_documents
+        from graftbench.study.corpusfile.stored import read_samples, read_stored
 
         found = self._file(corpus.documents, document)
         for path in document_files(found.path):
             self._file(path.relative_to(found.lab.root).as_posix(), document)
+        if format := self.grammar.format:
+            samples = read_samples(found.path)
+            return tuple(s.name for s in samples), tuple(
+                read_stored(s.value, s.where, format) for s in samples
+            )
         trees = read_documents(found.path, self.grammar)
         if self.edition.sorts_document_keys:
-            return tuple(with_keys_in_order(tree, self.grammar) for tree in trees)
-        return trees
+            return (), tuple(with_keys_in_order(tree, self.grammar) for tree in trees)
+        return (), trees
 
     def _file(self, name: str, document: Document) -> LabFile:
         with typed_at(document):
             found = self.lab.find_path(name)
         self.files |= {found} if found.path.is_file() else set()
         return found
+
+
+def _with_format(tasks: Iterable[Task], grammar: Grammar) -> tuple[Task, ...]:
+    """Each step is given the document format, by whose rules a grader compares."""
+    if grammar.format is None:
+        return tuple(tasks)
+    stated = {STEP_KEY: grammar.format.declared()}
+    return tuple(
+        replace(task, steps=tuple(replace(step, data={**step.data, **stated}) for step in task.steps))
+        for task in tasks
+    )
 
 
 def _options(generate: Callable[..., Any], given: dict[str, Json], document: Document) -> dict[str, Json]:

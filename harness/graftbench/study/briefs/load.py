@@ -17,13 +17,14 @@ from graftbench.study.briefs.overrides import warn_of_unused_overrides
 from graftbench.study.briefs.promptfiles import prompt_files, try_prompts
 from graftbench.study.briefs.references import plan_problems
 from graftbench.study.briefs.schema import Brief
+from graftbench.study.briefs.stored import check_arms_fit
 from graftbench.study.briefs.study import Study
 from graftbench.study.briefs.tags import check_tags
 from graftbench.study.files.document import Document
 from graftbench.study.files.text import MEGABYTE, display_path, read_text
 from graftbench.study.lab import Grader, Lab, load_grader
 from graftbench.study.lab.code import Code
-from graftbench.study.lab.grammars import find_grammar, load_grammar
+from graftbench.study.lab.grammars import find_grammar, load_grammar, schema_name
 from graftbench.study.lab.places import LabFile
 from graftbench.study.lab.released import path_in_edition
 from graftbench.study.lab.replies import ReplyCode
@@ -107,6 +108,9 @@ def load_study(
         grammar_file = find_grammar(lab, brief.grammar)
     first_tasks = max(limit, FIRST_TASKS) if limit and not lock_path(file.path).exists() else None
     builder = TaskBuilder(lab, load_grammar(grammar_file.path), EDITIONS[edition], drawn_seed, first_tasks)
+    check_arms_fit(brief, builder.grammar, document)
+    if builder.grammar.json_schema is not None and (schema := schema_name(grammar_file.path)):
+        builder.files.add(LabFile(grammar_file.lab, Path(grammar_file.name).with_name(schema).as_posix()))
     graders = _graders(lab, brief, document, edition)
     tasks = _tasks(builder, brief, document, size, corpus or {})
     # A file of someone else's tasks, or a part of the corpus, need not carry every tag that the brief names.
@@ -115,7 +119,7 @@ def load_study(
     if whole:
         check_tags(brief, tasks, document)
 
-    prompts, built_in = prompt_files(lab, brief, tasks, document, formats)
+    prompts, built_in = prompt_files(lab, brief, tasks, document, formats, builder.grammar)
     texts = {path: read_text(path_in_edition(found, edition), MAX_BYTES) for path, found in prompts.items()}
     sources = dict(sorted((texts | built_in).items()))
     study = Study(

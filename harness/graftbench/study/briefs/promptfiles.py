@@ -10,10 +10,12 @@ from graftbench.episode.tasks import Task
 from graftbench.episode.templates import template_paths
 from graftbench.study.briefs.generation import typed_at
 from graftbench.study.briefs.schema import Brief
+from graftbench.study.briefs.stored import stored_prompt, without_ids
 from graftbench.study.briefs.study import Study
 from graftbench.study.files.document import Document
 from graftbench.study.lab.places import Lab, LabFile
 from graftbench.study.lab.replies import ReplyCode
+from graftbench.trees.grammar import Grammar
 
 
 def prompt_files(
@@ -22,6 +24,7 @@ def prompt_files(
     tasks: Mapping[str, Sequence[Task]],
     document: Document,
     formats: Mapping[str, ReplyCode],
+    grammar: Grammar,
 ) -> tuple[dict[str, LabFile], dict[str, str]]:
     """The file of each prompt, and the text of those that come with a reply format and have no file."""
     users = {path: document.at("judging") for path in JUDGE_PROMPTS if brief.judging}
@@ -30,9 +33,12 @@ def prompt_files(
         users = dict.fromkeys(paths, document.at("arms", condition.label)) | users
     _check_templates(brief, tasks, document)
     own = {f"reply/{name}.md": format.prompt() for name, format in formats.items()}
+    bundled = {
+        path: without_ids(text) if grammar.format else text for path, text in built_in_prompts().items()
+    }
     built_in = {
         path: text
-        for path, text in (built_in_prompts() | own).items()
+        for path, text in (bundled | own).items()
         if path in users and not lab.inside(f"briefs/prompts/{path}").is_file()
     }
     files = {}
@@ -40,6 +46,8 @@ def prompt_files(
         suffix = ".json" if path.endswith(".json") else ".md"
         with typed_at(users[path].quoted_in(f'"{path.removesuffix(suffix)}"')):
             files[path] = lab.find("prompt", "briefs/prompts", path, suffix)
+        if grammar.format:
+            files[path] = stored_prompt(path, files[path])
     return files, built_in
 
 

@@ -9,11 +9,12 @@ from graftbench.core.errors import InputError, suggest
 from graftbench.core.phrasing import ended
 from graftbench.episode.tasks import Task
 from graftbench.study.corpusfile import barkup
+from graftbench.study.corpusfile.logs import is_log_entry, read_log
 from graftbench.study.corpusfile.records import read_records
 from graftbench.study.corpusfile.typed import read_task
 from graftbench.study.files.document import Document
 from graftbench.study.files.text import display_path, read_text, write_text
-from graftbench.study.taskfile import MAX_TASKS, check_task, task_to_data
+from graftbench.study.taskfile import MAX_TASKS, check_task, task_from_data, task_to_data
 from graftbench.trees.grammar import Grammar
 
 FORMAT = "graftbench-corpus"
@@ -60,7 +61,18 @@ def _tasks(records: list[Document], grammar: Grammar, section: str | None) -> It
         raise rows[-1].error(f"the file has more than the limit of {MAX_TASKS:,} tasks; split it.")
     exported = len(rows) < len(records)
     chosen = _of_section(rows, section)
+    if chosen and not exported and (grammar.format or is_log_entry(chosen[0])):
+        return read_log(chosen, grammar)
+    if grammar.format:
+        return ((_exported_task(row), row) for row in chosen)
     return ((read_task(row, grammar, number, exported), row) for number, row in enumerate(chosen, 1))
+
+
+def _exported_task(record: Document) -> Task:
+    try:
+        return task_from_data(record.data)
+    except (AttributeError, KeyError, TypeError):
+        raise record.error('this is not a task as "graftbench corpus" writes it; export it again.') from None
 
 
 def _is_header(record: Document) -> bool:

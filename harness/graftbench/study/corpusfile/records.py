@@ -13,10 +13,10 @@ _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|(?:#|//|```)[^\n]*)*+")
 """Blanks, commas, comments, code fences, and the marks that joining files together leaves behind."""
 
 
-def read_records(text: str, where: str, noun: str) -> Iterator[Document]:
-    """Errors call each record by this noun."""
+def read_records(text: str, where: str, noun: str, *, unwrap: bool = True) -> Iterator[Document]:
+    """Errors call each record by this noun. Without `unwrap`, an array is one record."""
     at, line, counted = _skip(text, 0), 1, 0
-    closer = "]" if text.startswith("[", at) else ""
+    closer = "]" if unwrap and text.startswith("[", at) else ""
     at = _skip(text, at + len(closer))
     while at < len(text):
         line, counted = line + text.count("\n", counted, at), at

@@ -1,6 +1,7 @@
 """The files that start a lab and a brief. Nothing that exists is ever overwritten."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from graftbench.core.errors import InputError
@@ -20,10 +21,12 @@ _GIT_RULES: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def start_lab(root: Path, schema: str, *, example: bool) -> list[str]:
+def start_lab(root: Path, schema: str, *, example: bool, more: Mapping[str, str] | None = None) -> list[str]:
     """Add what the folder lacks of a lab, and return the names of what was added."""
-    files = {f"{folder}/.gitkeep": "" for folder in _FOLDERS if not (root / folder).is_dir()}
+    filled = {name.partition("/")[0] for name in more or ()}
+    files = {f"{name}/.gitkeep": "" for name in _FOLDERS if not (name in filled or (root / name).is_dir())}
     files |= {"models.yaml": read_text(TEMPLATES / "models.yaml"), "briefs/brief.schema.json": schema}
+    files |= more or {}
     if example:
         sources = sorted(path for path in EXAMPLE.rglob("*") if path.is_file())
         files |= {path.relative_to(EXAMPLE).as_posix(): read_text(path) for path in sources}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from graftbench.core.canonical import Json, compact
+from graftbench.trees.documents.express import patch_ops
 from graftbench.trees.edits import Edit, Insert, Move
 from graftbench.trees.express import as_patch, patch_op
 from graftbench.trees.issues import Rejected
@@ -32,6 +33,8 @@ class AnchoredPatch(ReplyFormat):
 
 
 def ops_of(known: KnownEdit, target: Target) -> list[dict[str, Json]]:
+    if target.grammar.format:
+        return patch_ops(target.tree, known.edits, target.grammar.format)
     if known.anchors is None:
         return as_patch(target.tree, known.edits)
     return [patch_op(edit, _place(edit, known.anchors.get(index))) for index, edit in enumerate(known.edits)]

@@ -36,7 +36,7 @@ class Target(NamedTuple):
 
     def parse(self, text: str) -> Node | Rejected:
         """The tree that an edited `text` spells."""
-        return parse(text, self.grammar, self.format)
+        return parse(text, self.grammar, self.format, base=self.tree)
 
 
 class KnownEdit(NamedTuple):
@@ -84,6 +84,8 @@ class ReplyFormat(Protocol):
     needs_json: bool = False
     quotes_text: bool = False
     """It quotes the document's text, so each request must show that text."""
+    edits_stored: bool = True
+    """It can edit a document in an application's own format."""
     reads_whole_reply: bool = False
     """`apply` is given all of the reply but its reasoning, and not one block of it."""
     rewrites: bool = False
@@ -95,6 +97,10 @@ class ReplyFormat(Protocol):
 
     def tools(self, edition: Edition) -> tuple[dict[str, Json], ...]:
         return ()
+
+    def stored_tools(self, edition: Edition) -> tuple[dict[str, Json], ...]:
+        """For a document in an application's own format."""
+        return self.tools(edition)
 
     def is_well_formed(self, text: str, target: Target) -> bool:
         """Whether a block of a reply has this format's shape, right or wrong."""

@@ -1,6 +1,7 @@
 """A JSON Patch (RFC 6902), whose paths point into the JSON that the model was shown."""
 
 from graftbench.core.canonical import compact
+from graftbench.trees.documents.express import rfc6902_ops
 from graftbench.trees.express import as_rfc6902
 from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
@@ -23,4 +24,6 @@ class JsonPatch(ReplyFormat):
         return apply_rfc6902(target.tree, text, target.grammar)
 
     def write(self, known: KnownEdit, target: Target) -> str:
+        if target.grammar.format:
+            return compact(rfc6902_ops(target.tree, known.edits, target.grammar.format))
         return compact(as_rfc6902(target.tree, known.edits))

@@ -77,6 +77,7 @@ class StructuredPatch(ReplyFormat):
     closing = "Reply with the structured patch."
     instructions = _INSTRUCTIONS
     response_format = _RESPONSE_FORMAT
+    edits_stored = False
 
     def is_well_formed(self, text: str, target: Target) -> bool:
         data = json_in(text)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from graftbench.core.canonical import Json, compact
 from graftbench.core.editions import Edition
+from graftbench.trees.documents.express import tool_calls
 from graftbench.trees.edits import Edit, Inapplicable, Insert, RemoveAttribute, focus_of, with_ids
 from graftbench.trees.express import Call, as_tool_calls, tool_call
 from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
 from graftbench.trees.replies.protocol import Answered, Draft, KnownEdit, ReplyFormat, Target
-from graftbench.trees.tools import LiveTree, mutation_tools
+from graftbench.trees.tools import DOCUMENT_TOOLS, LiveTree, mutation_tools
 from graftbench.trees.validate import validate
 
 
@@ -25,13 +26,21 @@ class ToolCalls(ReplyFormat):
     def tools(self, edition: Edition) -> tuple[dict[str, Json], ...]:
         return mutation_tools(edition)
 
+    def stored_tools(self, edition: Edition) -> tuple[dict[str, Json], ...]:
+        return DOCUMENT_TOOLS
+
     def draft(self, target: Target, earlier: Draft | None = None) -> Draft:
         # One live tree serves a whole episode, so that no id is given out twice.
         live = earlier.live if isinstance(earlier, _TreeDraft) else LiveTree(target.tree, target.grammar)
         return _TreeDraft(live, target)
 
     def write(self, known: KnownEdit, target: Target) -> str:
-        calls = as_tool_calls(target.tree, known.edits)
+        stored = target.grammar.format
+        calls = (
+            tool_calls(target.tree, known.edits, stored)
+            if stored
+            else as_tool_calls(target.tree, known.edits)
+        )
         return "\n".join(f"Call {name} with {compact(arguments)}." for name, arguments in calls)
 
     def next_calls(self, known: KnownEdit, target: Target, answered: Sequence[Answered]) -> list[Call]:
@@ -42,6 +51,8 @@ class ToolCalls(ReplyFormat):
                 raise Inapplicable(f"a way round the failure of {name}")
             if isinstance(edit, Insert):
                 real[edit.node.id] = str(result.get("nodeId"))
+        if target.grammar.format:
+            return tool_calls(target.tree, known.edits, target.grammar.format)[len(answered) :]
         calls: list[Call] = []
         awaited: set[str | None] = set()
         for edit in known.edits[len(answered) :]:
@@ -69,7 +80,7 @@ class _TreeDraft:
         return self.live.retyped(name, arguments)
 
     def result(self) -> Node | Rejected:
-        return validate(self.live.tree, self._target.grammar)
+        return validate(self.live.tree, self._target.grammar, self._target.tree)
 
 
 def _call(edit: Edit) -> Call:

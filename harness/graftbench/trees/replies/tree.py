@@ -1,5 +1,6 @@
 """The whole tree, written out again as it should be."""
 
+from graftbench.trees.documents.codec import ARRAY, type_of
 from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
 from graftbench.trees.replies.protocol import KnownEdit, ReplyFormat, Target, json_in
@@ -24,6 +25,9 @@ class WholeTree(ReplyFormat):
                 return not any(issue.code in _NOT_A_TREE for issue in result.issues)
             return result is not None
         data = json_in(text)
+        if format := target.grammar.format:
+            kind = ARRAY if isinstance(data, list) else isinstance(data, dict) and type_of(data, None, format)
+            return kind == target.tree.type
         return isinstance(data, dict) and data.get("type") == target.grammar.root
 
     def apply(self, text: str, target: Target) -> Node | Rejected:
