@@ -252,7 +252,7 @@ class Requests:
             own = texts(node, self._format)
             mixed = holds_runs(node, self._format) and len(node.children) > 1
             foreign = re.search(r'://|"/|<\w', compact(dict(node.attributes))) or _has_offsets(node)
-            if mixed or foreign or not (own or node.children):
+            if mixed or foreign or not (own or node.children or node.type == LIST):
                 return 0
             count += len(own)
         return count if sum(1 for _ in block.walk()) <= 10 * _MOST_TEXTS else 0

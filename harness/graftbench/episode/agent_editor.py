@@ -44,6 +44,11 @@ class AgentResult:
     calls: tuple[tuple[Request, Reply], ...] = ()
 
 
+def document_of(tree: Node, grammar: Grammar) -> Json:
+    """The document as a JSON value in the lab's own format."""
+    return to_stored(tree, grammar)
+
+
 class AgentEditor:
     def __init__(self, grammar: Grammar, working: WorkingTree) -> None:
         self._grammar, self._working = grammar, working
@@ -52,7 +57,7 @@ class AgentEditor:
 
     def edit(self, number: int, step: Step) -> Generator[Assignment, AgentResult, Outcome]:
         before = self._working.tree
-        done = yield Assignment(number, step.instruction, to_stored(before, self._grammar), self._state)
+        done = yield Assignment(number, step.instruction, document_of(before, self._grammar), self._state)
         result = self._read(done, step)
         tree = result.value if isinstance(result.value, Node) else None
         dropped = sum(self._audit.see(step.instruction, request, reply) for request, reply in done.calls)

@@ -11,6 +11,8 @@ from itertools import islice
 
 from graftbench.core.canonical import Json, compact, same
 from graftbench.episode.tasks import Note, Step, Task, restored
+from graftbench.trees.documents.codec import own_id
+from graftbench.trees.documents.fields import drop, has, put
 from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.documents.matching import counterparts
 from graftbench.trees.edits import (
@@ -71,8 +73,10 @@ class WorkingTree:
             if isinstance(edit, RestoreAttribute) and self._untouched(edit):
                 return Blocked("nothing-to-undo")
             edits.append(restored(edit, self._previous) if isinstance(edit, RestoreAttribute) else edit)
-        if self._grammar.format and "after" in step.data:
-            edits = [self._placed_after(edit, self._id(step.data["after"])) for edit in edits]
+        if format := self._grammar.format:
+            edits = [self._keeping_own_id(edit, format) for edit in edits]
+            if "after" in step.data:
+                edits = [self._placed_after(edit, self._id(step.data["after"])) for edit in edits]
         expected = self._expected(edits)
         if expected is None:
             return Blocked("cascade-inapplicable")
@@ -124,6 +128,19 @@ class WorkingTree:
             found = counterparts(apply_edits(self._previous, step.edits), self.tree, format)
             old = self._previous.ids()
             self._real |= {id: None if found.get(id) in old else found.get(id) for id in added - old}
+
+    def _keeping_own_id(self, edit: Edit, format: DocumentFormat) -> Edit:
+        """An object that is set whole may hold its node's id, which for a new node the model invented."""
+        node = self.tree.find(edit.id) if isinstance(edit, SetAttribute) else None
+        key, _, inner = (format.id or "").partition(".")
+        if not (
+            node and isinstance(edit, SetAttribute) and inner and edit.key == key and has(edit.value, inner)
+        ):
+            return edit
+        if self._task.tree.find(edit.id):
+            return edit
+        own = own_id(node, format)
+        return replace(edit, value=put(edit.value, inner, own) if own else drop(edit.value, inner))
 
     def _placed_after(self, edit: Edit, sibling: str) -> Edit:
         """A request that says "after this block" means that, wherever earlier slips have left the block."""
