@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import graftbench
-from benchmarks import comparison, growth
+from benchmarks import comparison, documents, growth
 from benchmarks.harnesses import Inspect
 from benchmarks.processes import Broken, Process
 from benchmarks.results import Row, table
@@ -27,6 +27,7 @@ ALONE = {
     "journal": growth.journal,
     "reproduce": growth.reproduce,
     "series": growth.series,
+    "documents": documents.large_document,
 }
 
 

@@ -36,11 +36,14 @@ def to_stored(tree: Node, grammar: Grammar) -> Json:
     return stored(tree, grammar.format) if grammar.format else tree.to_data()
 
 
-def from_stored(value: Json, grammar: Grammar, base: Node | None = None) -> Node | Rejected:
+def from_stored(
+    value: Json, grammar: Grammar, base: Node | None = None, *, trusted: bool = False
+) -> Node | Rejected:
     """The tree of a stored JSON value, or what is wrong with it.
 
     Where the grammar has a document format, `base` is the tree that the value is an edit of: nodes that are
-    still there keep their ids, and what was already wrong is not reported.
+    still there keep their ids, and what was already wrong is not reported. A `trusted` value is the
+    application's own, and is taken with whatever is wrong in it.
     """
     if grammar.format is None:
         return validate(value, grammar)
@@ -49,7 +52,7 @@ def from_stored(value: Json, grammar: Grammar, base: Node | None = None) -> Node
     except Unreadable as error:
         return rejected(error.code, str(error), "(root)")
     named = with_ids(tree, grammar.format) if base is None else with_ids_of(base, tree, grammar.format)
-    return check(named, grammar, base)
+    return named if trusted else check(named, grammar, base)
 
 
 def serialise(tree: Node, grammar: Grammar, format: Format = "json", *, anchors: bool = False) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graftbench.core.errors import InputError
 from graftbench.trees.documents.codec import ARRAY, OBJECT, child_lists, own_id, stored
-from graftbench.trees.documents.fields import get, pointer
+from graftbench.trees.documents.fields import get, has, pointer
 from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import MAX_ISSUES, MAX_MESSAGE, Issue, Rejected, clip, listing, quote
@@ -56,8 +56,12 @@ def _faults(tree: Node, grammar: Grammar) -> list[_Fault]:
     assert format is not None
     found = list(_Rules(grammar, format).faults(tree, ()))
     if grammar.schema_checker is None:
-        if tree.type not in grammar.types:
+        # A format whose root is a bare array also stores a single item alone.
+        alone = grammar.types[ARRAY].children if ARRAY in grammar.types else ()
+        if tree.type not in (grammar.root, ARRAY if alone else None, *alone):
             found.insert(0, _Fault("invalid-root", f"The root must be {_named(grammar.root)}.", ()))
+        elif tree.type == OBJECT and not format.lists(tree.attributes):
+            found.insert(0, _Fault("invalid-root", "The root has no list of nodes.", ()))
         return found
     try:
         broken = grammar.schema_checker.faults(stored(tree, format))
@@ -73,6 +77,7 @@ class _Rules:
         self._types, self._format = grammar.types, format
         self._by_samples = grammar.json_schema is None
         held = {name: set(type.children) for name, type in grammar.types.items()}
+        self._lines = {name for name, own in held.items() if own.intersection(format.runs)}
         # Samples show few of the pairs that are allowed, so types that share a child are taken to share all.
         self._allowed = {
             name: own.union(*(other for other in held.values() if own & other)) for name, own in held.items()
@@ -86,6 +91,11 @@ class _Rules:
                 wanted = "a string" if format.empty_runs else "a string that is not empty"
                 yield _Fault("missing-attribute", f'{node.type} needs "{format.text[0]}", {wanted}.', path)
         elif self._by_samples and self._allowed.get(node.type):
+            if node.type in self._lines and has(node.attributes, format.text[0]):
+                message = (
+                    f'{node.type} has no "{format.text[0]}" of its own. Its text is in the runs inside it.'
+                )
+                yield _Fault("unexpected-text", message, path)
             for field, items in format.lists(node.attributes):
                 if items:
                     yield _Fault("invalid-child", "Every child must be a node object.", (*path, *field))
