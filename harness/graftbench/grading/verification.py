@@ -141,7 +141,10 @@ class _Audit:
     def _outcomes(self) -> str:
         checked = 0
         for history in self._run.read(set(self._run.cells)):
-            self._replay(history)
+            try:
+                self._replay(history)
+            except InputError as error:
+                raise CheckFailed(f"The outcomes cannot be recomputed: {error}") from None
             checked += 1
         answers = " and the agents' recorded answers; no agent was started" if self._run.has_agents else ""
         return f"those of {counted(checked, 'cell')} follow from the raw replies{answers}"

@@ -47,7 +47,8 @@ def ask(request: Request) -> RehearsedCall:
 
 
 def rehearse(study: Study, task: Task, arm: Arm) -> Rehearsal:
-    episode = Episode(task, arm, study.grammar, Prompts(study.prompts), edition=EDITIONS[study.edition])
+    prompts = Prompts(study.prompts, study.own_formats)
+    episode = Episode(task, arm, study.grammar, prompts, edition=EDITIONS[study.edition])
     exchanges, first = [], episode.assignment
     while assignment := episode.assignment:
         episode.answer(_flawless(episode.task, assignment, study.grammar))

@@ -25,6 +25,8 @@ from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index, plan_cells
 from graftbench.study.files.text import display_path
+from graftbench.study.lab import BUNDLED, current_lab
+from graftbench.study.lab.replies import as_recorded
 from graftbench.study.taskfile import task_from_data, task_to_data
 
 __all__ = ["MANIFEST", "TASKS", "Call", "Run", "open_run", "standing_of", "tasks_text"]
@@ -59,7 +61,11 @@ class Run:
 
     @cached_property
     def prompts(self) -> Prompts:
-        return Prompts(self.study.prompts)
+        """A stored study's own reply formats come from the current lab, and never from the run's folder."""
+        lab = current_lab()
+        lab = BUNDLED if lab.root.is_relative_to(self.path.resolve()) else lab
+        recorded = as_recorded(lab, self.manifest.fingerprint, self.study.edition)
+        return Prompts(self.study.prompts, self.study.own_formats or recorded)
 
     @cached_property
     def index(self) -> Index:
