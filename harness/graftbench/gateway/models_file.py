@@ -8,26 +8,15 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from graftbench.core.canonical import Json
+from graftbench.core.credentials import SECRET_NAME, secret_in_url, secrets_in
 from graftbench.core.phrasing import too_new
+from graftbench.core.request_fields import check_added_field
 from graftbench.core.schema import Strict
-from graftbench.gateway.keys import SECRET_NAME, SHORTEST_KEY, secret_in_url, secrets_in
+from graftbench.gateway.keys import SHORTEST_KEY
 from graftbench.gateway.prices import Price
 
 BASE_URL_KEY = "GRAFTBENCH_API_KEY"
 """The key of the endpoint that --base-url names. It may be unset."""
-
-_OURS = {
-    "model",
-    "messages",
-    "tools",
-    "input",
-    "stream",
-    "n",
-    "temperature",
-    "max_tokens",
-    "max_completion_tokens",
-}
-_NUMBERS = re.compile(r"seed|top_[pk]|min_p|top_logprobs|\w+_penalty")
 
 
 def _a_variable(name: str) -> str:
@@ -76,11 +65,8 @@ class Options(CallSettings):
     @field_validator("extra_body")
     @classmethod
     def _only_adds(cls, fields: dict[str, Json]) -> dict[str, Json]:
-        for name in fields:
-            if name in _OURS:
-                raise ValueError(f'"{name}" is set by graftbench or by a key of its own; remove it here')
-            if _NUMBERS.fullmatch(name) and isinstance(fields[name], str):
-                raise ValueError(f'"{name}" would be sent as text; write it as a number, without quotes')
+        for name, value in fields.items():
+            check_added_field(name, value)
         for secret, setting in secrets_in(fields):
             raise ValueError(f"{secret} would be stored with the run; name a variable in {setting} instead")
         return fields

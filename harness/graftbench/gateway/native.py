@@ -17,13 +17,13 @@ from typing import Any
 import httpx
 
 from graftbench.core.canonical import Json
+from graftbench.core.credentials import SECRET_NAME
 from graftbench.gateway.attempts import ending_of
 from graftbench.gateway.bodies import encoded
 from graftbench.gateway.connections import Connections, read_body, with_secrets
 from graftbench.gateway.decoding import decode, dig
 from graftbench.gateway.exchange import NOT_THE_MODELS, Exchange
 from graftbench.gateway.failures import Fault, Halt, error_in
-from graftbench.gateway.keys import SECRET_NAME
 from graftbench.gateway.models import Model, key_of
 from graftbench.gateway.providers import served_by, stop_reason, tool_traffic, usage_in
 
