@@ -98,12 +98,13 @@ def test_a_retired_model_is_announced(resolve):
 
 
 @pytest.mark.parametrize(
-    "path", ["docs/reference/models.md", "harness/graftbench/study/lab/templates/models.yaml"]
+    "pattern",
+    ["README.md", "docs/*/*.md", "harness/graftbench/cli/*.py", "harness/graftbench/study/lab/*/**/*.*"],
 )
-def test_examples_name_models_with_no_retirement_date(path):
-    names = re.findall(
-        r"(?:anthropic|openai|gemini|google)/(?:claude|gpt|gemini)[\w.-]*\w", (ROOT / path).read_text()
-    )
+def test_examples_name_models_with_no_retirement_date(pattern):
+    files = [file for file in ROOT.glob(pattern) if file.suffix != ".pyc"]
+    text = "\n".join(file.read_text() for file in files)
+    names = re.findall(r"(?:anthropic|openai|gemini|google)/(?:claude|gpt|gemini)[\w.-]*\w", text)
     facts = {name: facts_about(name, "httpx") for name in names}
     assert facts and [name for name, row in facts.items() if not row or "deprecation_date" in row] == []
 
