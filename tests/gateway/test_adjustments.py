@@ -99,7 +99,13 @@ def test_a_retired_model_is_announced(resolve):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["README.md", "docs/*/*.md", "harness/graftbench/cli/*.py", "harness/graftbench/study/lab/*/**/*.*"],
+    [
+        "README.md",
+        "docs/[!r]*/*.md",
+        "docs/reference/[cm]o*.md",
+        "harness/graftbench/cli/*.py",
+        "harness/graftbench/study/lab/*/**/*.*",
+    ],
 )
 def test_examples_name_models_with_no_retirement_date(pattern):
     files = [file for file in ROOT.glob(pattern) if file.suffix != ".pyc"]

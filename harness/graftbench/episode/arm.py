@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from graftbench.core.canonical import Json
+from graftbench.core.errors import refuse_first
 from graftbench.core.schema import Strict
 from graftbench.core.slices import Slice, matches
 from graftbench.episode.agent import Agent
@@ -157,60 +158,71 @@ class Arm(Strict):
         partial = any(show.what in ("view", "skeleton") for show in shows)
         windowed = carry.history in ("exchanges", "messages")
         refusals = {
-            f'a "{self.reply}" reply needs the whole tree; use reply "patch" with a view or a skeleton': (
-                reply.needs_whole_tree and (partial or self.protocol != "steps")
-            ),
-            f'a "{self.reply}" reply points into JSON; set show.format to "json"': (
-                reply.needs_json and self.show.format != "json"
-            ),
-            f'a "{self.reply}" reply quotes the text of the tree; set show.what to "tree" at every step': (
-                reply.quotes_text and any(show.what != "tree" for show in shows)
-            ),
-            '"system" is the whole system prompt; move the text of "prompts" into it': (
-                bool(self.system and self.prompts)
-            ),
-            '"system" is the whole system prompt; write the examples into it, or set carry.examples_as '
-            'to "turns"': bool(self.system and carry.examples and carry.examples_as == "system"),
-            'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
-                show.positions and (show.format != "json" or not partial) for show in shows
-            ),
-            'a focus needs a view; set show.what to "view"': (
-                any(show.focus != "edit" for show in shows) and all(show.what != "view" for show in shows)
-            ),
-            "an arm keeps one format; move show.format out of when": any(
-                show.format != self.show.format for show in shows
-            ),
-            'carry.last goes with carry.history "exchanges" or "messages"; give both or neither': (
-                windowed != (carry.last is not None)
-            ),
-            f'tools for looking around need reply "patch", not "{self.reply}"': (
-                bool(self.tools) and (reply.needs_whole_tree or reply.calls_tools)
-            ),
-            f'the schema of a "{self.reply}" reply leaves no room for a '
-            'tool call or an ask; use reply "patch"': (
-                reply.response_format is not None and (self.calls_tools or self.ask != "none")
-            ),
-            'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
-                carry.drop_tool_calls and not self.calls_tools
-            ),
-            'a window of exchanges would drop this arm\'s tool calls; set carry.history to "messages"': (
-                carry.history == "exchanges" and self.calls_tools
-            ),
-            'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
-                reply.calls_tools and carry.examples_as == "turns"
-            ),
-            f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
-                self.ask != "none" and self.protocol != "steps"
-            ),
-            f'"{self.protocol}" chooses the focus of a view in a new conversation; set show.what to "view", '
-            "and leave out show.focus and carry.history": (
-                self.protocol != "steps"
-                and (self.show.what != "view" or self.show.focus != "edit" or carry.history != "none")
-            ),
+            "reply": {
+                f'a "{self.reply}" reply needs the whole tree; use reply "patch" with a view or a skeleton': (
+                    reply.needs_whole_tree and (partial or self.protocol != "steps")
+                ),
+                f'a "{self.reply}" reply points into JSON; set show.format to "json"': (
+                    reply.needs_json and self.show.format != "json"
+                ),
+                f'a "{self.reply}" reply quotes the text of the tree; '
+                'set show.what to "tree" at every step': (
+                    reply.quotes_text and any(show.what != "tree" for show in shows)
+                ),
+                f'tools for looking around need reply "patch", not "{self.reply}"': (
+                    bool(self.tools) and (reply.needs_whole_tree or reply.calls_tools)
+                ),
+                f'the schema of a "{self.reply}" reply leaves no room for a '
+                'tool call or an ask; use reply "patch"': (
+                    reply.response_format is not None and (self.calls_tools or self.ask != "none")
+                ),
+            },
+            "protocol": {
+                f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
+                    self.ask != "none" and self.protocol != "steps"
+                ),
+                f'"{self.protocol}" chooses the focus of a view in a new conversation; '
+                'set show.what to "view", '
+                "and leave out show.focus and carry.history": (
+                    self.protocol != "steps"
+                    and (self.show.what != "view" or self.show.focus != "edit" or carry.history != "none")
+                ),
+            },
+            "carry": {
+                'carry.last goes with carry.history "exchanges" or "messages"; give both or neither': (
+                    windowed != (carry.last is not None)
+                ),
+                'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
+                    carry.drop_tool_calls and not self.calls_tools
+                ),
+                'a window of exchanges would drop this arm\'s tool calls; set carry.history to "messages"': (
+                    carry.history == "exchanges" and self.calls_tools
+                ),
+                'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
+                    reply.calls_tools and carry.examples_as == "turns"
+                ),
+            },
+            "show": {
+                'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
+                    show.positions and (show.format != "json" or not partial) for show in shows
+                ),
+                'a focus needs a view; set show.what to "view"': (
+                    any(show.focus != "edit" for show in shows) and all(show.what != "view" for show in shows)
+                ),
+                "an arm keeps one format; move show.format out of when": any(
+                    show.format != self.show.format for show in shows
+                ),
+            },
+            "system": {
+                '"system" is the whole system prompt; move the text of "prompts" into it': (
+                    bool(self.system and self.prompts)
+                ),
+                '"system" is the whole system prompt; write the examples into it, or set carry.examples_as '
+                'to "turns"': bool(self.system and carry.examples and carry.examples_as == "system"),
+            },
         }
-        for sentence, applies in refusals.items():
-            if applies:
-                raise ValueError(sentence)
+        for key, of_that_key in refusals.items():
+            refuse_first(of_that_key, key)
         return self
 
     @property

@@ -4,6 +4,7 @@ import difflib
 
 from graftbench.core.canonical import Json
 from graftbench.core.credentials import secrets_in
+from graftbench.core.errors import BadValue
 from graftbench.core.request_fields import check_added_field
 from graftbench.trees.grammar import fits
 
@@ -19,17 +20,17 @@ def checked_settings(settings: dict[str, Json]) -> dict[str, Json]:
     for name, value in settings.items():
         near = difflib.get_close_matches(name, _KNOWN, n=1, cutoff=0.85)
         if name in _ELSEWHERE:
-            raise ValueError(_ELSEWHERE[name])
+            raise BadValue(_ELSEWHERE[name], name)
         if near and near != [name]:
-            raise ValueError(f'"{name}" would be sent as it is spelt; write "{near[0]}"')
+            raise BadValue(f'"{name}" would be sent as it is spelt; write "{near[0]}"', name)
         if name == "temperature":
             if value is not None and not (fits(value, "number") and value >= 0):
-                raise ValueError("temperature must be a number from 0 up, or null to send none")
+                raise BadValue("temperature must be a number from 0 up, or null to send none", name)
         elif name == "max_tokens":
             if value is not None and not (type(value) is int and value >= 1):
-                raise ValueError("max_tokens must be a whole number from 1 up, or null to send none")
+                raise BadValue("max_tokens must be a whole number from 1 up, or null to send none", name)
         else:
             check_added_field(name, value)
     for secret, setting in secrets_in(settings):
-        raise ValueError(f"{secret} would be stored with the run; use {setting} in models.yaml instead")
+        raise BadValue(f"{secret} would be stored with the run; use {setting} in models.yaml instead", name)
     return settings

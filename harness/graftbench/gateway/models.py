@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field
 
 from graftbench.core.canonical import Json
-from graftbench.core.errors import InputError, suggest
+from graftbench.core.errors import InputError, nearest, suggest
 from graftbench.core.schema import merge
 from graftbench.gateway.adjustments import adjustments
 from graftbench.gateway.catalog import providers_spelling
@@ -215,10 +215,9 @@ def price_of(model: Model) -> Price | None:
 
 
 def _nowhere(name: str, known: list[str]) -> str:
-    hint = suggest(name, known)
     return f'The model "{name}" has no endpoint; ' + (
-        hint
-        if hint.startswith("did you mean") and name not in known
+        suggest(name, known)
+        if nearest(name, known) and name not in known
         else "give --base-url, name its provider (as in openrouter/NAME or anthropic/NAME), "
         "or give it a base_url in models.yaml."
     )

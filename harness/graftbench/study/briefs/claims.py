@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from graftbench.core.canonical import Json
+from graftbench.core.errors import refuse_first
 from graftbench.core.schema import Strict
 from graftbench.core.slices import Slice
 
@@ -129,7 +130,7 @@ class Rule(Strict):
         bounds = [bound for bound in (self.at_least, self.at_most) if bound is not None]
         shares = [share for share in map(share_of, bounds) if share]
         takes_margin = (*PAIRED_CLAIMS, "no-difference")
-        _refuse(
+        refuse_first(
             {
                 f'"{claim}" needs a margin in points, such as "margin: 10"': (
                     claim in MARGIN_CLAIMS and self.margin is None
@@ -151,7 +152,8 @@ class Rule(Strict):
                 "a rate has one bound, in percent and between 0 and 100, such as at_least: 90": (
                     claim == "rate" and (len(bounds) > 1 or not all(0 < proportion(b) < 1 for b in bounds))
                 ),
-            }
+            },
+            "claim",
         )
         return self
 
@@ -176,7 +178,7 @@ class Claim(Rule, Measure):
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        _refuse(
+        refuse_first(
             {
                 "give exactly one of claim, all and any": sum(map(bool, (self.claim, self.all, self.any)))
                 != 1,
@@ -187,7 +189,8 @@ class Claim(Rule, Measure):
                 "original goes beside a claim, and names one; move it into the parts of all or any": (
                     self.original is not None and not (self.claim and self.original.claim)
                 ),
-            }
+            },
+            "claim",
         )
         return self
 
@@ -211,12 +214,6 @@ class Claim(Rule, Measure):
 def _is_default(claim: Claim, key: str) -> bool:
     # Not "was it typed": a run stores its brief without defaults, and must read the same afterwards.
     return bool(getattr(claim, key) == Claim.model_fields[key].get_default(call_default_factory=True))
-
-
-def _refuse(refusals: dict[str, bool]) -> None:
-    for sentence, applies in refusals.items():
-        if applies:
-            raise ValueError(sentence)
 
 
 class AnalysisPlan(Strict):

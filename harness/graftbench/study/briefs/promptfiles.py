@@ -44,7 +44,7 @@ def prompt_files(
     files = {}
     for path in sorted(users.keys() - built_in.keys()):
         suffix = ".json" if path.endswith(".json") else ".md"
-        with typed_at(users[path].quoted_in(f'"{path.removesuffix(suffix)}"')):
+        with typed_at(users[path].find(path.removesuffix(suffix))):
             files[path] = lab.find("prompt", "briefs/prompts", path, suffix)
         if grammar.format:
             files[path] = stored_prompt(path, files[path])

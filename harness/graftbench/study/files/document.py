@@ -1,6 +1,5 @@
 """Data that remembers where it was typed, so that what is wrong with it is one sentence with a line."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from graftbench.core.canonical import Json, compact
-from graftbench.core.errors import InputError, suggest
+from graftbench.core.errors import BadValue, InputError, suggest
 from graftbench.core.phrasing import ended
 
 T = TypeVar("T")
@@ -73,10 +72,6 @@ class Document:
                     part = found
                     break
         return part
-
-    def quoted_in(self, sentence: str) -> "Document":
-        """The part that a complaint about the whole quotes, before the semicolon that starts its advice."""
-        return self.find(*re.findall(r'"([^"]*)"', sentence.partition("; ")[0]))
 
     def _parts(self) -> list["Document"]:
         keys = range(len(self.data)) if isinstance(self.data, list) else self.data
@@ -142,8 +137,12 @@ class Document:
         if kind == "missing":
             return part.error(f'{part.name} needs the key "{key}"; add it.')
         if kind in ("value_error", "assertion_error"):
-            sentence = ended(str(fault["ctx"]["error"]))
-            return part.quoted_in(sentence).error(f"in {part.name}, {sentence}" if part.place else sentence)
+            error = fault["ctx"]["error"]
+            sentence, at_fault = (
+                ended(str(error)),
+                part.find(error.key) if isinstance(error, BadValue) else part,
+            )
+            return at_fault.error(f"in {part.name}, {sentence}" if part.place else sentence)
         if kind == "literal_error":
             choices = str(fault["ctx"]["expected"]).replace(" or ", ", ").replace("'", "").split(", ")
             return part.error(f"{part.name} cannot be {_quoted(given)}; {suggest(str(given), choices)}")
