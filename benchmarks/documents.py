@@ -19,13 +19,13 @@ def large_document(folder: Path) -> Iterator[Row]:
     made = graftbench("init", lab, "--documents", source, folder=folder)
     brief = lab / "briefs/BRIEF-interfaces.md"
     brief.write_text(brief.read_text().replace("{count: 140}", f"{{count: {TASKS}}}"))
-    tasks = graftbench("corpus", "interfaces", "--json", folder=lab)
+    tasks = graftbench("corpus", "interfaces", "--native", "--out", "steps.jsonl", "--json", folder=lab)
     [section] = json.loads(tasks.output)["sections"]
     if section["tasks"] != TASKS or section["nodes"][0] < NODES:
         raise Broken(f"The corpus is not the one to be measured: {section}")
     cpu, megabytes = made.cpu + tasks.cpu, max(made.megabytes, tasks.megabytes)
     yield Row(
-        f"init, and {TASKS} checked tasks, on a document of {NODES:,} nodes",
+        f"init, and {TASKS} tasks checked and written out, on a document of {NODES:,} nodes",
         f"{cpu:.1f} s of CPU, {megabytes:.0f} MB",
         target="under 20 s and 400 MB",
         met=cpu < 20 and megabytes < 400,

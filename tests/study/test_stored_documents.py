@@ -194,3 +194,20 @@ def test_a_schema_that_cannot_be_used_is_named(cli, schema, said):
 def test_an_arm_that_needs_our_own_dialect_is_refused(cli):
     start(cli, doc(run("one two")), ("reply: patch", "show: {format: html}"))
     assert 'the arm "patch" is shown HTML' in cli("plan", "interfaces").err
+
+
+def test_a_misspelt_type_field_in_the_format_is_refused(cli):
+    start(cli, doc(run("one two")))
+    grammar = Path("corpora/grammars/documents.yaml")
+    grammar.write_text(grammar.read_text().replace("  type: type", "  type: Type"))
+    assert "a.json has none of the grammar's types" in cli("plan", "interfaces").err
+
+
+def test_steps_written_as_the_application_stores_them_are_read_back_as_the_same_sessions(cli):
+    start(cli, EDITORS["contentful"], ("r: edits", "r: followups"), ("count: 140", "count: 2"))
+    assert cli("corpus", "interfaces", "--native", "--out", "corpora/log.jsonl").status == 0
+    text = BRIEF.read_text()
+    edit((text[text.index("corpus:") : text.index("arms:")], "corpus: {file: corpora/log.jsonl}\n"))
+    assert_all_solved(cli)
+    assert cli("corpus", "interfaces", "--native", "--out", "again.jsonl").status == 0
+    assert Path("again.jsonl").read_text() == Path("corpora/log.jsonl").read_text()

@@ -5,6 +5,7 @@ A grammar that loads can be written in both formats, and in views, without ambig
 
 import re
 import sys
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -13,8 +14,10 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 from graftbench.core.canonical import Json
 from graftbench.core.errors import suggest
 from graftbench.core.schema import Strict
+from graftbench.trees.documents.codec import Encoder
 from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.issues import quote
+from graftbench.trees.node import Node
 
 if TYPE_CHECKING:
     from graftbench.trees.documents.schema import Schema
@@ -184,6 +187,11 @@ class Grammar(Strict):
             if name not in self.types:
                 raise _fault(f"{quote(name)} is not among the types; {suggest(name, self.types)}", "format")
         return self
+
+    @cached_property
+    def encoder(self) -> Callable[[Node], Json]:
+        """Trees to stored values that are only to be read."""
+        return Encoder(self.format) if self.format else Node.to_data
 
     @cached_property
     def schema_checker(self) -> "Schema | None":

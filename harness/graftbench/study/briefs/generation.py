@@ -148,16 +148,13 @@ class TaskBuilder:
         if corpus.documents is None:
             return (), ()
         from graftbench.study.corpusfile.documents import document_files, read_documents
-        from graftbench.study.corpusfile.stored import read_samples, read_stored
+        from graftbench.study.corpusfile.stored import read_stored_documents
 
         found = self._file(corpus.documents, document)
         for path in document_files(found.path):
             self._file(path.relative_to(found.lab.root).as_posix(), document)
-        if format := self.grammar.format:
-            samples = read_samples(found.path)
-            return tuple(s.name for s in samples), tuple(
-                read_stored(s.value, s.where, format) for s in samples
-            )
+        if self.grammar.format:
+            return read_stored_documents(found.path, self.grammar)
         trees = read_documents(found.path, self.grammar)
         if self.edition.sorts_document_keys:
             return (), tuple(with_keys_in_order(tree, self.grammar) for tree in trees)

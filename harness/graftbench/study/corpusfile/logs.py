@@ -1,13 +1,14 @@
 """Tasks as an application's logs hold them: the document before, the request, and the document after."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from graftbench.core.canonical import BadJson, Json, compact, loads, same
+from graftbench.core.canonical import BadJson, Json, compact, digest, loads, same
 from graftbench.core.schema import Strict
 from graftbench.core.slices import label
 from graftbench.episode.tasks import Step, Task
@@ -51,6 +52,7 @@ def is_log_entry(record: Document) -> bool:
 
 def read_log(records: Sequence[Document], grammar: Grammar) -> Iterator[tuple[Task, Document]]:
     entries = [(record.validated(_Entry), record, number) for number, record in enumerate(records, 1)]
+    documents: dict[str, int] = {}
     for _, group in groupby(entries, lambda entry: entry[0].task or entry[2]):
         session = list(group)
         first, opening, number = session[0]
@@ -64,22 +66,33 @@ def read_log(records: Sequence[Document], grammar: Grammar) -> Iterator[tuple[Ta
                 )
             step, tree = _step(entry, record, tree, grammar, len(steps) + 1)
             steps.append(step)
-        yield Task(first.task or first.id or f"task-{number}", start, tuple(steps)), opening
+        document = documents.setdefault(digest(start.to_data()), len(documents) + 1)
+        tags = {"document": first.tags.get("document", str(document))}
+        yield Task(first.task or first.id or f"task-{number}", start, tuple(steps), tags), opening
 
 
 def write_steps(path: Path, tasks: Mapping[str, Iterable[Task]], grammar: Grammar) -> None:
     """Each step as a flawless editor meets it and leaves it."""
-    rows = (
-        ({"section": section} if len(tasks) > 1 else {})
-        | {"task": task.id, "step": number, "instruction": step.instruction}
-        | {"before": to_stored(before, grammar), "after": to_stored(after, grammar)}
-        for section, listed in tasks.items()
-        for task in listed
-        for number, (step, (before, after)) in enumerate(
-            zip(task.steps, pairwise(task.states()), strict=True), 1
-        )
-    )
-    write_text(path, "".join(f"{compact(row)}\n" for row in rows))
+    write_text(path, _lines(tasks, grammar))
+
+
+def _lines(tasks: Mapping[str, Iterable[Task]], grammar: Grammar) -> Iterator[str]:
+    starts: dict[int, str] = {}
+
+    def text(tree: Node) -> str:
+        return json.dumps(grammar.encoder(tree), ensure_ascii=False, separators=(",", ":"))
+
+    for section, listed in tasks.items():
+        for task in listed:
+            if id(task.tree) not in starts:
+                starts[id(task.tree)] = text(task.tree)
+            states = chain([starts[id(task.tree)]], map(text, islice(task.states(), 1, None)))
+            for number, (step, (before, after)) in enumerate(
+                zip(task.steps, pairwise(states), strict=True), 1
+            ):
+                head = {"task": task.id, "step": number, "instruction": step.instruction}
+                head = {"section": section, **head} if len(tasks) > 1 else head
+                yield f'{compact(head)[:-1]},"before":{before},"after":{after}}}\n'
 
 
 def _value(part: Document) -> Json:
@@ -106,6 +119,8 @@ def _step(entry: _Entry, record: Document, before: Node, grammar: Grammar, numbe
     if not differences(after, before, before, format) if format else after == before:
         raise record.error('"after" is the same as "before", so doing nothing would pass; take the task out.')
     edits = tuple(edits_between(before, after))
+    kinds = {edit.kind for edit in edits}
+    tags = {"edit": kinds.pop() if len(kinds) == 1 else "several", **entry.tags}
     if apply_edits(before, edits) == after:
-        return Step(entry.instruction, edits, tags=entry.tags), after
-    return Step(entry.instruction, target=after, tags=entry.tags), after
+        return Step(entry.instruction, edits, tags=tags), after
+    return Step(entry.instruction, target=after, tags=tags), after

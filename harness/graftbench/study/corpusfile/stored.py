@@ -10,8 +10,9 @@ from graftbench.core.errors import InputError
 from graftbench.study.corpusfile.documents import MAX_DOCUMENTS, document_files
 from graftbench.study.corpusfile.records import read_records
 from graftbench.study.files.text import display_path, read_text
-from graftbench.trees.documents.codec import Unreadable, read, with_ids
+from graftbench.trees.documents.codec import LIST, Unreadable, read, with_ids
 from graftbench.trees.documents.format import DocumentFormat
+from graftbench.trees.grammar import Grammar
 from graftbench.trees.node import Node
 
 
@@ -34,6 +35,21 @@ def read_samples(path: Path) -> list[Sample]:
             f"{display_path(path)} holds more than the limit of {MAX_DOCUMENTS:,} documents; use fewer."
         )
     return found
+
+
+def read_stored_documents(path: Path, grammar: Grammar) -> tuple[tuple[str, ...], tuple[Node, ...]]:
+    """The names and the trees. A document may have types that the grammar lacks, but not only such types."""
+    assert grammar.format is not None
+    samples = read_samples(path)
+    trees = tuple(read_stored(sample.value, sample.where, grammar.format) for sample in samples)
+    for sample, tree in zip(samples, trees, strict=True):
+        found = {node.type for child in tree.children for node in child.walk()} - {LIST, *grammar.format.runs}
+        if found and found.isdisjoint(grammar.types):
+            raise InputError(
+                f'{sample.where} has none of the grammar\'s types, but only such as "{min(found)}"; '
+                'correct "type" or "types" in the grammar, or take the document out.'
+            )
+    return tuple(sample.name for sample in samples), trees
 
 
 def read_stored(value: Json, where: str, format: DocumentFormat) -> Node:

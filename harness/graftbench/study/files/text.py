@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -84,25 +85,29 @@ def _warn_once(sentence: str) -> None:
     logging.getLogger("graftbench").warning(sentence)
 
 
-def write_text(path: Path | str, text: str) -> None:
+def write_text(path: Path | str, text: str | Iterable[str]) -> None:
     """Write UTF-8 with LF, making folders as needed. A failure leaves what was there."""
     target = Path(path)
-    data = text.encode("utf-8", "backslashreplace")
+    data = (
+        piece.encode("utf-8", "backslashreplace") for piece in ([text] if isinstance(text, str) else text)
+    )
     try:
         if target.exists() and not target.is_file():
-            target.write_bytes(data)  # A pipe or a device, such as /dev/stdout, must not be replaced.
+            target.write_bytes(
+                b"".join(data)
+            )  # A pipe or a device, such as /dev/stdout, must not be replaced.
         else:
             _replace(target.resolve(), data)
     except OSError as error:
         raise InputError(f"{display_path(path)} cannot be written: {error.strerror}.") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: Iterable[bytes]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

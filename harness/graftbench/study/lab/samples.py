@@ -52,7 +52,7 @@ def survey(samples: Sequence[Sample], *, presets: bool = True) -> Survey:
     usual = matches[[format.name for format in own].index(Counter(f.name for f in own).most_common(1)[0][0])]
     model = found[matches.index(usual)]
     for sample, match, format in zip(found, matches, own, strict=True):
-        if match is not usual or not (match or _akin(format, own[matches.index(usual)])):
+        if match is not usual or not (match or _akin(sample, format, own[matches.index(usual)])):
             kinds = [m.format.name if m else "a format of its own" for m in (match, usual)]
             raise InputError(
                 f"{sample.where} is in {kinds[0]}, unlike {model.where}{f' ({kinds[1]})' if usual else ''}; "
@@ -67,8 +67,8 @@ def survey(samples: Sequence[Sample], *, presets: bool = True) -> Survey:
     format = inference.completed(format, trees) if usual else format
     if not any(visible_text(child, format) for tree in trees for child in tree.children):
         raise InputError(
-            f"{found[0].where} has no text that a request could point at, nor has any other document; "
-            "give documents with some content."
+            f"{found[0].where} has no node with text in a field, nor has any other document; "
+            "give some that have, since bare strings among children cannot be studied yet."
         )
     return Survey(_grammar(format, trees, found[0].where), found, trees, usual is None)
 
@@ -109,9 +109,12 @@ def _inferred(sample: Sample) -> DocumentFormat:
     return format
 
 
-def _akin(one: DocumentFormat, other: DocumentFormat) -> bool:
-    lists = [{field.rpartition(".")[2] for field in format.children} for format in (one, other)]
-    return bool(lists[0] & lists[1]) and (one.type == other.type or None in (one.type, other.type))
+def _akin(sample: Sample, own: DocumentFormat, usual: DocumentFormat) -> bool:
+    """One small document may suggest another type field, so it need only have the usual one somewhere."""
+    lists = [{field.rpartition(".")[2] for field in format.children} for format in (own, usual)]
+    if not (own.type and usual.type) or own.type == usual.type:
+        return bool(lists[0] & lists[1])
+    return bool(lists[0] & lists[1]) and f'"{usual.type.rpartition(".")[2]}":' in compact(sample.value)
 
 
 def _free_anchor(samples: Sequence[Sample]) -> str:

@@ -87,6 +87,31 @@ def encode(tree: Node, format: DocumentFormat, *, anchors: bool = False) -> Json
     return assemble(tree, format, lambda child: encode(child, format, anchors=anchors), anchors=anchors)
 
 
+class Encoder:
+    """`stored` for many versions of one document, whose shared subtrees it encodes once.
+
+    The values that it gives share parts too, so they must not be changed.
+    """
+
+    def __init__(self, format: DocumentFormat) -> None:
+        self._format = format
+        self._known: dict[int, tuple[Node, Json]] = {}
+
+    def __call__(self, tree: Node) -> Json:
+        if len(self._known) > 2 * MAX_NODES:
+            self._known.clear()
+        return stored(tree, self._format) if self._format.table else self._assembled(tree)
+
+    def _assembled(self, node: Node) -> Json:
+        return assemble(node, self._format, self._remembered, anchors=False)
+
+    def _remembered(self, node: Node) -> Json:
+        if id(node) not in self._known:
+            # Holding the node keeps its identity from being reused.
+            self._known[id(node)] = node, self._assembled(node)
+        return self._known[id(node)][1]
+
+
 def assemble(
     node: Node, format: DocumentFormat, encoded: Callable[[Node], Json | None], *, anchors: bool
 ) -> Json:

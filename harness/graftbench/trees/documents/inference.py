@@ -19,7 +19,7 @@ _TEXT_WORDS = re.compile(
 )
 _NOT_TEXT = re.compile(r"\b(class|class name|style|css|rel|id|key|type|url|href|src|alt|alt text|time|font)$")
 _MARK_LISTS = re.compile(r"\b(marks?|mark defs|ranges|annotations|decorators|styles|formats)$")
-_RUN_TYPES = re.compile(r"(.+[-_])?(text|span|run|leaf)")
+_RUN_TYPES = re.compile(r"((extended|styled|inline|custom)[-_])?(text|span|run|leaf)([-_]?(node|run))?")
 _NOT_A_CHOICE = re.compile(r"\b(id|key|name|icon|language|lang|direction|url|src|href|slug|time)$")
 _BOOKKEEPING = ("version", "created time", "last edited time", "created at", "updated at")
 _TOKEN = re.compile(r"[A-Za-z][\w-]{0,19}")
@@ -162,7 +162,7 @@ def _type_field(items: Sequence[Fields]) -> str | None:
     def score(field: str) -> float:
         found, name = values[field], _name(field)
         kinds, rank = len(set(found)), [word for word in _TYPE_WORDS if f" {name}".endswith(f" {word}")]
-        repeats = kinds <= len(found) * 0.6
+        repeats = kinds <= len(found) * 0.6 or (bool(rank) and all("/" in value for value in found))
         if name in _ID_WORDS or (not rank and _TEXT_WORDS.search(name)):
             return 0
         weight = (
@@ -217,6 +217,7 @@ def _text(trees: Sequence[Node], format: DocumentFormat) -> dict[str, Json]:
 def _runs(trees: Sequence[Node], fields: list[str], format: DocumentFormat) -> tuple[dict[str, str], str]:
     """The types that are runs, each with its name once it is known as one; and the field of their text."""
     blocks = {c.type for t in trees if t.type in (ARRAY, OBJECT) for c in t.children if not c.children}
+    deeper = {node.type for tree in trees for child in tree.children for node in _nodes(child.children)}
     runs, held = {}, Counter[str]()
     for node in (node for tree in trees for node in _nodes(tree.children) if not node.children):
         own = [f for f in fields if isinstance(get(node.attributes, f), str)]
@@ -225,7 +226,7 @@ def _runs(trees: Sequence[Node], fields: list[str], format: DocumentFormat) -> t
         untyped = format.type and not get(node.attributes, format.type)
         if own == ["text"] and untyped and all(isinstance(value, bool) for value in others):
             runs[node.type] = "text"
-        elif own and _RUN_TYPES.fullmatch(node.type) and node.type not in blocks:
+        elif own and _RUN_TYPES.fullmatch(node.type) and node.type in deeper - blocks:
             runs[node.type] = node.type
         held.update(own[:1] if node.type in runs else ())
     return runs, held.most_common(1)[0][0] if held else ""

@@ -71,9 +71,11 @@ class Outline:
 
     @cached_property
     def _lines(self) -> set[str | None]:
-        return {
-            self.parents[n.id].id for c in self.tree.children for n in c.walk() if n.type in self.format.runs
-        }
+        """The nodes that hold text directly. White space between blocks is none."""
+        runs = (
+            node for child in self.tree.children for node in child.walk() if node.type in self.format.runs
+        )
+        return {self.parents[run.id].id for run in runs if visible_text(run, self.format)}
 
     @cached_property
     def _inline_types(self) -> set[str]:

@@ -5,6 +5,7 @@ type, so that an error names the faulty field and not the whole document. `items
 so that checking a small edit to a large document costs little.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from graftbench.core.canonical import Json, compact
 from graftbench.trees.documents.fields import pointer
 from graftbench.trees.issues import clip, quote
 
-_MOST_REMEMBERED = 200_000
+_MOST_REMEMBERED = 50_000
 _LONGEST_CHAIN = 20
 
 
@@ -35,7 +36,8 @@ class Schema:
         # Without "$schema", or a reference to the root would lead back to the unwrapped keywords.
         self._schema = {key: value for key, value in schema.items() if key != "$schema"}
         self._type_field = type_field
-        self._verdicts: dict[tuple[int, str], list[SchemaFault]] = {}
+        self._verdicts: dict[tuple[int, bytes], list[SchemaFault]] = {}
+        self._fingerprints: dict[int, tuple[Json, bytes]] = {}
         self._types: dict[int, list[Json] | None] = {}
         wrapped = validators.extend(self._draft, {"anyOf": self._any_of, "items": self._items})
         # An empty registry, so that no reference is ever fetched.
@@ -52,9 +54,11 @@ class Schema:
                 raise ValueError(f"its reference {quote(reference)} leads nowhere; correct it")
 
     def faults(self, value: Json) -> list[SchemaFault]:
-        """Raises ValueError for a fault of the schema that shows only when a document reaches it."""
+        """The value must not change afterwards. Raises ValueError for a fault of the schema itself."""
         if len(self._verdicts) > _MOST_REMEMBERED:
             self._verdicts.clear()
+        if len(self._fingerprints) > _MOST_REMEMBERED:
+            self._fingerprints.clear()
         try:
             return [_fault(error) for error in self._validator.iter_errors(value)]
         except Unresolvable as error:
@@ -63,6 +67,11 @@ class Schema:
             raise ValueError(f"Python cannot read its pattern {quote(error.pattern)}; reword it") from None
         except RecursionError:
             return [SchemaFault((), "The document is nested too deeply for its schema to be checked.")]
+
+    def _fingerprint(self, value: Json) -> bytes:
+        if id(value) not in self._fingerprints:
+            self._fingerprints[id(value)] = value, hashlib.sha256(json.dumps(value).encode()).digest()
+        return self._fingerprints[id(value)][1]
 
     def _any_of(
         self, validator: Any, branches: list[Json], value: Json, _: Json
@@ -86,7 +95,7 @@ class Schema:
             yield from self._draft.VALIDATORS["items"](validator, items, value, schema)
             return
         for index, item in enumerate(value):
-            key = id(items), json.dumps(item)
+            key = id(items), self._fingerprint(item)
             if key not in self._verdicts:
                 self._verdicts[key] = [_fault(error) for error in validator.descend(item, items)]
             for fault in self._verdicts[key]:

@@ -1,11 +1,11 @@
 """What is wrong with a document by its format's rules, leaving out what was wrong before the edit."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from typing import NamedTuple
 
 from graftbench.core.errors import InputError
-from graftbench.trees.documents.codec import ARRAY, OBJECT, child_lists, own_id, stored
+from graftbench.trees.documents.codec import ARRAY, OBJECT, child_lists, own_id
 from graftbench.trees.documents.fields import get, has, pointer
 from graftbench.trees.documents.format import DocumentFormat
 from graftbench.trees.grammar import Grammar
@@ -28,13 +28,14 @@ class _Fault(NamedTuple):
 
 def check(tree: Node, grammar: Grammar, base: Node | None = None) -> Node | Rejected:
     """The tree itself, or the faults that it has and `base` has not."""
-    found = _faults(tree, grammar)
+    shared = set() if base is None else set(_shared(base, tree))
+    found = _faults(tree, grammar, shared)
     if base is not None and tree.type != base.type:
         found = [
             _Fault("invalid-root", f"The root must be {_named(base.type)}, not {_named(tree.type)}.", ())
         ]
     elif base is not None and found:
-        known = _faults(base, grammar)
+        known = _faults(base, grammar, shared)
         excused, fresh = Counter(fault.kind for fault in known), []
         # Those that stand where they stood are excused first, so that the new one is the one reported.
         for fault in sorted(found, key=set(known).__contains__, reverse=True):
@@ -47,14 +48,24 @@ def check(tree: Node, grammar: Grammar, base: Node | None = None) -> Node | Reje
     return Rejected(tuple(issues)) if found else tree
 
 
+def _shared(base: Node, tree: Node) -> Iterator[int]:
+    """The identities of the subtrees that an edit left alone. What is wrong inside them is not new."""
+    old = {child.id: child for child in base.children}
+    for child in tree.children:
+        if (was := old.get(child.id)) is child:
+            yield id(child)
+        elif was is not None:
+            yield from _shared(was, child)
+
+
 def _named(type: str) -> str:
     return {ARRAY: "an array", OBJECT: "an object with no type"}.get(type, f"of type {quote(type)}")
 
 
-def _faults(tree: Node, grammar: Grammar) -> list[_Fault]:
+def _faults(tree: Node, grammar: Grammar, shared: Container[int]) -> list[_Fault]:
     format = grammar.format
     assert format is not None
-    found = list(_Rules(grammar, format).faults(tree, ()))
+    found = list(_Rules(grammar, format, shared).faults(tree, ()))
     if grammar.schema_checker is None:
         # A format whose root is a bare array also stores a single item alone.
         alone = grammar.types[ARRAY].children if ARRAY in grammar.types else ()
@@ -64,7 +75,7 @@ def _faults(tree: Node, grammar: Grammar) -> list[_Fault]:
             found.insert(0, _Fault("invalid-root", "The root has no list of nodes.", ()))
         return found
     try:
-        broken = grammar.schema_checker.faults(stored(tree, format))
+        broken = grammar.schema_checker.faults(grammar.encoder(tree))
     except ValueError as error:
         raise InputError(f"the JSON Schema cannot be used: {error}.") from None
     return found + [_Fault("schema", fault.message, fault.path) for fault in broken]
@@ -73,7 +84,8 @@ def _faults(tree: Node, grammar: Grammar) -> list[_Fault]:
 class _Rules:
     """Those of any format, and where there is no schema to say more, those that the samples bear out."""
 
-    def __init__(self, grammar: Grammar, format: DocumentFormat) -> None:
+    def __init__(self, grammar: Grammar, format: DocumentFormat, shared: Container[int]) -> None:
+        self._shared = shared
         self._types, self._format = grammar.types, format
         self._by_samples = grammar.json_schema is None
         held = {name: set(type.children) for name, type in grammar.types.items()}
@@ -83,7 +95,7 @@ class _Rules:
             name: own.union(*(other for other in held.values() if own & other)) for name, own in held.items()
         }
 
-    def faults(self, node: Node, path: _Path) -> Iterator[_Fault]:
+    def _own_faults(self, node: Node, path: _Path) -> Iterator[_Fault]:
         format = self._format
         if node.type in format.runs:
             text = get(node.attributes, format.text[0])
@@ -99,17 +111,22 @@ class _Rules:
             for field, items in format.lists(node.attributes):
                 if items:
                     yield _Fault("invalid-child", "Every child must be a node object.", (*path, *field))
+
+    def faults(self, node: Node, path: _Path) -> Iterator[_Fault]:
+        format = self._format
+        yield from self._own_faults(node, path)
         for field, children in child_lists(node, format).items() if node.children else ():
             ids: set[str | None] = set()
             for index, child in enumerate(children):
                 at = (*path, *field, index)
-                if format.id and (id := own_id(child, format)):
-                    if id in ids:
-                        yield _Fault("duplicate-id", f"The {format.id} {quote(id)} is used twice.", at)
-                    ids.add(id)
+                if format.id and (own := own_id(child, format)):
+                    if own in ids:
+                        yield _Fault("duplicate-id", f"The {format.id} {quote(own)} is used twice.", at)
+                    ids.add(own)
                 if self._by_samples and child.type not in self._allowed.get(node.type, (child.type,)):
                     yield self._misplaced(node, child, at)
-                yield from self.faults(child, at)
+                if id(child) not in self._shared:
+                    yield from self.faults(child, at)
 
     def _misplaced(self, parent: Node, child: Node, at: _Path) -> _Fault:
         can = f"{parent.type} can contain: {listing(self._types[parent.type].children)}."
