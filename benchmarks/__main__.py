@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import graftbench
-from benchmarks import comparison, documents, growth
+from benchmarks import comparison, documents, growth, proxy
 from benchmarks.harnesses import Inspect
 from benchmarks.processes import Broken, Process
 from benchmarks.results import Row, table
@@ -28,6 +28,7 @@ ALONE = {
     "reproduce": growth.reproduce,
     "series": growth.series,
     "documents": documents.large_document,
+    "proxy": proxy.proxy,
 }
 
 

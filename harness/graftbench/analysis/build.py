@@ -160,6 +160,12 @@ def _warnings(grid: Grid, panel: Panel) -> Iterator[str]:
             f"{judge.role} agrees with the primary judge on under {LEAST_AGREEMENT:.0%} of pairs, so a "
             "judged claim stands only where both give it the same verdict."
         )
+    if documents := {row["tags"]["document"] for row in grid.rows if "document" in row["tags"]}:
+        tasks = {(row["section"], row["task"]) for row in grid.rows if "document" in row["tags"]}
+        yield (
+            f"{counted(len(tasks), 'task')} came from {counted(len(documents), 'document')}. Each task is "
+            "its own cluster, except in a table or claim that says cluster_by: document."
+        )
     yield from unreadable(grid)
     named = (*grid.brief.gates.values(), *grid.brief.hypotheses.values())
     yield from dict.fromkeys(filter(None, (Sampler(grid, leaf).doubt for c in named for leaf in c.leaves())))

@@ -166,7 +166,9 @@ class Sampler:
 
     def _unit(self, chunk: Chunk) -> Unit | None:
         rows = self.grid.rows
-        task = rows[chunk[0]]["task"]
+        first = rows[chunk[0]]
+        document = self.measure.cluster_by == "document" and first["tags"].get("document")
+        task = f"document {document}" if document else first["task"]
         readings = [reading for index in chunk if (reading := self._read(rows[index]))]
         if not readings:
             return None

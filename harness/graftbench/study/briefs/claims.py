@@ -107,6 +107,8 @@ class Measure(Strict):
     """Any of `model`, `section` and the variants' names, to take together."""
     icc_floor: float | None = Field(default=None, ge=0, le=1)
     """The least correlation assumed within a task: by default 0.2."""
+    cluster_by: Literal["task", "document"] = "task"
+    """With `document`, the tasks that are made from one of your documents count as one cluster."""
 
 
 class Table(Measure):
