@@ -171,6 +171,13 @@ def test_what_is_not_a_document_is_rejected(text):
     assert issues(parse(text, load(doc(run("one")))[1]))[0][0] == "invalid-root"
 
 
+def test_marks_that_are_no_list_are_invalid():
+    tree, grammar = load(doc(run("Plain")))
+    text = tree.children[1].children[0]
+    op = {"op": "set-attribute", "id": text.id, "key": "marks", "value": {"type": "italic"}}
+    assert [issue.code for issue in apply_patch(tree, [op], grammar).issues] == ["invalid-attribute-value"]
+
+
 def test_a_failed_tool_call_changes_nothing():
     tree, grammar = load(doc(run("one")))
     live = LiveTree(tree, grammar)

@@ -88,6 +88,11 @@ class _Rules:
         self._shared = shared
         self._types, self._format = grammar.types, format
         self._by_samples = grammar.json_schema is None
+        self._mark_fields = {
+            mark.field: (int, "a whole number") if mark.bit else (list, "an array")
+            for mark in format.marks.values()
+            if mark.field and mark.set is None
+        }
         held = {name: set(type.children) for name, type in grammar.types.items()}
         self._lines = {name for name, own in held.items() if own.intersection(format.runs)}
         # Samples show few of the pairs that are allowed, so types that share a child are taken to share all.
@@ -102,6 +107,7 @@ class _Rules:
             if not isinstance(text, str) or not (text or format.empty_runs):
                 wanted = "a string" if format.empty_runs else "a string that is not empty"
                 yield _Fault("missing-attribute", f'{node.type} needs "{format.text[0]}", {wanted}.', path)
+            yield from self._mark_faults(node, path)
         elif self._by_samples and self._allowed.get(node.type):
             if node.type in self._lines and has(node.attributes, format.text[0]):
                 message = (
@@ -111,6 +117,14 @@ class _Rules:
             for field, items in format.lists(node.attributes):
                 if items:
                     yield _Fault("invalid-child", "Every child must be a node object.", (*path, *field))
+
+    def _mark_faults(self, run: Node, path: _Path) -> Iterator[_Fault]:
+        for field, (kind, wanted) in self._mark_fields.items():
+            value = get(run.attributes, field)
+            if value is not None and type(value) is not kind:
+                yield _Fault(
+                    "invalid-attribute-value", (f'"{field}" must be {wanted}, not {quote(value)}.'), path
+                )
 
     def faults(self, node: Node, path: _Path) -> Iterator[_Fault]:
         format = self._format
