@@ -164,7 +164,7 @@ def test_tasks_of_the_authors_choosing_fail_beside_an_honest_token(cli, register
     make_lab(DRAWN)
     with monkeypatch.context() as forger:
         source = "graftbench.study.briefs.generation.Source"
-        forger.setattr(source, lambda grammar, seed, documents: Source(grammar, seed + 1, documents))
+        forger.setattr(source, lambda grammar, seed, *rest: Source(grammar, seed + 1, *rest))
         assert register().status == 0 and run(cli).status == 0
     fails(cli("verify", RUN, "--trust", authority.root), "not those that the witness's seed gives")
 
