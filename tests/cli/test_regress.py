@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from graftbench import reader
+from graftbench.core.editions import EDITIONS
 from graftbench.runner import dated_folder as folders
 from tests.loopback import QUICK_RETRIES, dead_url, error, loopback
 
@@ -167,6 +168,15 @@ def test_a_baseline_is_paired_step_by_step_and_decides_nothing(own, tmp_path):
     pairs = [part["baseline"] for gate in result.json["gates"] for part in gate["parts"]]
     assert [(p["first_only"], p["second_only"], p["n"]) for p in pairs] == [(2, 1, 6), (0, 0, 4), (0, 0, 8)]
     assert all("2-1 of 6" in shown for shown in (text, (tmp_path / "analyses/new/summary.md").read_text()))
+
+
+def test_a_baseline_of_an_earlier_edition_pairs_and_says_so(own, cli, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr("graftbench.study.briefs.load.NEWEST", EDITIONS[1])
+        assert cli("regress", "--model", "reader", "--out", "old").status == 0
+    result = cli("regress", "--model", "reader", "--baseline", "old")
+    assert result.status == 0
+    assert "of another edition" in " ".join(result.out.split())
 
 
 def test_a_baseline_that_cannot_be_paired_is_refused_before_any_call(own, cli, tmp_path):

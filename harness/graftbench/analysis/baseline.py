@@ -15,6 +15,8 @@ from graftbench.grading import load_grades
 from graftbench.records.manifest import GraderUsed, Manifest
 from graftbench.records.store import open_run
 from graftbench.runner.dated_folder import when
+from graftbench.runner.preflight import Proposal
+from graftbench.runner.upgrading import at_edition
 from graftbench.study.briefs.claims import Claim
 from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
 from graftbench.study.briefs.schema import Brief
@@ -31,11 +33,13 @@ class Baseline:
     standing: str
     when: str
     rows: Sequence[Row]
+    other_edition: bool
+    """Whether its requests were made, or its replies read, by another edition's rules."""
 
 
-def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
-    """`wanted` is the check that is about to run, in `folder`."""
-    run = open_run(path)
+def read_baseline(path: Path, proposal: Proposal, folder: Path) -> Baseline:
+    """`proposal` is the check that is about to run, in `folder`."""
+    run, wanted = open_run(path), proposal.manifest
     theirs, where = run.manifest, f"--baseline: {display_path(run.path)}"
     if run.path.resolve() == folder.resolve():
         raise InputError(f"{where} is this very run; start a new one with --out.")
@@ -44,13 +48,20 @@ def read_baseline(path: Path, wanted: Manifest, folder: Path) -> Baseline:
     if len(theirs.editors) > 1:
         raise InputError(f"{where} has several models; name a run of one.")
     grades = load_grades(run)
-    before, now = _pairing(theirs, grades.graders), _pairing(wanted, wanted.graders)
+    # What a release changed must not strand a baseline, so the suite is compared at the baseline's edition.
+    ours = (
+        at_edition(proposal, theirs.edition, wanted.first_tasks).manifest
+        if theirs.edition < wanted.edition
+        else wanted
+    )
+    before, now = _pairing(theirs, grades.graders), _pairing(ours, ours.graders)
     for key in changed_keys(before, now):
         advice = "regrade it" if kind_of(key) == "grader" else "name a run of the suite as it is now"
         raise InputError(f"{where} cannot be paired, because {in_words(key, before, now)}; {advice}.")
     if all(row["outcome"] == "unfinished" for row in grades.rows):
         raise InputError(f"{where} has no finished step; resume it first.")
-    return Baseline(display_path(run.path), theirs.editors[0], grades.standing, when(run), grades.rows)
+    older = (theirs.edition, grades.reading) != (wanted.edition, wanted.reading)
+    return Baseline(display_path(run.path), theirs.editors[0], grades.standing, when(run), grades.rows, older)
 
 
 def _pairing(manifest: Manifest, graders: Mapping[str, GraderUsed]) -> dict[str, str]:

@@ -79,7 +79,7 @@ def regress(
     execution, proposal = flags.execution(), flags.proposal(suite, models[:1], check_suite)
     out = flags.out or (None if proposal.manifest.is_free else dated_folder(proposal.default_folder))
     folder = out or proposal.default_folder
-    earlier = read_baseline(run_folder(baseline), proposal.manifest, folder) if baseline else None
+    earlier = read_baseline(run_folder(baseline), proposal, folder) if baseline else None
     warn(_outlook(proposal, execution.shard, folder))
     with watching() as observer:
         result = execute(proposal, out, execution, observer)

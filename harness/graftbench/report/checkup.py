@@ -121,7 +121,8 @@ def _gate_lines(head: str, parts: Sequence[Part]) -> list[str]:
 def _against(checkup: Checkup) -> str:
     if (baseline := checkup.baseline) is None:
         return ""
-    return f"Paired with {baseline.model} ({baseline.standing}), {baseline.when}, in {baseline.run}"
+    edition = ", of another edition, which may explain some differences" if baseline.other_edition else ""
+    return f"Paired with {baseline.model} ({baseline.standing}), {baseline.when}, in {baseline.run}{edition}"
 
 
 def _changes(checkup: Checkup) -> Sheet:

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from graftbench.records.manifest import StoredBrief
+from graftbench.records.manifest import GraderUsed, StoredBrief
 from graftbench.records.store import MANIFEST, Run, open_run, tasks_text
 from graftbench.runner.preflight import Proposal
 from graftbench.study.briefs.fingerprint import fingerprint
@@ -25,7 +25,7 @@ def as_begun(proposal: Proposal, folder: Path) -> Proposal:
     if _was_amended_by_a_release(run, proposal):
         return _from_its_stored_study(run, proposal)
     if run.manifest.edition < wanted.edition or (wanted.first_tasks and not run.manifest.first_tasks):
-        return _at_edition(proposal, run.manifest.edition, run.manifest.first_tasks)
+        return at_edition(proposal, run.manifest.edition, run.manifest.first_tasks)
     return proposal
 
 
@@ -52,7 +52,7 @@ def _from_its_stored_study(run: Run, proposal: Proposal) -> Proposal:
     )
 
 
-def _at_edition(proposal: Proposal, edition: int, first_tasks: int | None) -> Proposal:
+def at_edition(proposal: Proposal, edition: int, first_tasks: int | None) -> Proposal:
     """The lab's files are read again, so that a change of the user's own is still refused."""
     now = proposal.loaded
     loaded = load_study(
@@ -64,6 +64,7 @@ def _at_edition(proposal: Proposal, edition: int, first_tasks: int | None) -> Pr
         "tasks": hashlib.sha256(tasks.encode()).hexdigest(),
         "first_tasks": loaded.first_tasks,
         "brief": StoredBrief.of(loaded.study),
+        "graders": {section: GraderUsed.of(grader) for section, grader in loaded.graders.items()},
     }
     return replace(
         proposal, loaded=loaded, tasks=tasks, manifest=proposal.manifest.model_copy(update=changed)
