@@ -31,6 +31,8 @@ from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import display_path
 from graftbench.trees.node import Node
 
+STAGGER = 0.003
+"""Seconds between workers' starts. Calls that leave together return together, and wait on each other."""
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
 
@@ -77,7 +79,10 @@ class CellRunner:
         self._done = len(cells) - len(due)
         self._observer.stage(stage, self._done, len(cells))
         queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in due)
-        workers = [self._work(queue) for _ in range(min(self._delivery.cells_at_once, len(due)))]
+        workers = [
+            self._work(queue, number * STAGGER)
+            for number in range(min(self._delivery.cells_at_once, len(due)))
+        ]
         for result in await asyncio.gather(*workers, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
@@ -115,7 +120,8 @@ class CellRunner:
             )
         return dialogue
 
-    async def _work(self, queue: Iterator[tuple[Cell, Dialogue]]) -> None:
+    async def _work(self, queue: Iterator[tuple[Cell, Dialogue]], delay: float) -> None:
+        await asyncio.sleep(delay)
         try:
             while not self.stopped and (job := next(queue, None)):
                 await self._drive(*job)
