@@ -31,7 +31,7 @@ from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import display_path
 from graftbench.trees.node import Node
 
-STAGGER = 0.003
+STAGGER = 0.006
 """Seconds between workers' starts. Calls that leave together return together, and wait on each other."""
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
