@@ -18,6 +18,14 @@ def brief_names(incomplete: str) -> list[str]:
 BriefName = Annotated[
     str, typer.Argument(metavar="BRIEF", help="A name (X, x, BRIEF-X) or a path.", autocompletion=brief_names)
 ]
+BriefNames = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="BRIEF...",
+        help="Names (X, x, BRIEF-X) or paths, or all: the lab's own briefs, else the whole bundled series.",
+        autocompletion=brief_names,
+    ),
+]
 
 
 def run_folder(path: Path) -> Path:
