@@ -138,7 +138,7 @@ class Manifest(Strict):
         return all(model.is_reader for model in self.models_by_key.values())
 
     def model_hashes(self) -> dict[str, str]:
-        return {key: digest(_sorted(model.identity())) for key, model in self.models_by_key.items()}
+        return {key: model_hash(model) for key, model in self.models_by_key.items()}
 
     def study_with(self, brief: Brief, tasks: Mapping[str, tuple[Task, ...]]) -> Study:
         stored = self.brief
@@ -147,6 +147,10 @@ class Manifest(Strict):
         return Study(
             self.study, stored.text, brief, grammar, stored.prompts, tasks, self.size, probes, self.edition
         )
+
+
+def model_hash(model: Model) -> str:
+    return digest(_sorted(model.identity()))
 
 
 def settings_for(brief: Brief, role: str) -> Settings:
