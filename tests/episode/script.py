@@ -64,9 +64,9 @@ def prompts_for(arm, task):
     )
 
 
-def play(arm, steps, replies, **editions):
-    """Every reply must be used, and must be enough."""
-    arm, task = Arm.model_validate(arm), Task("task", TREE, tuple(steps))
+def play(arm, steps, replies, offers=None, **editions):
+    """Every reply must be used, and must be enough. `offers` are further fields of the task."""
+    arm, task = Arm.model_validate(arm), Task("task", TREE, tuple(steps), **offers or {})
     episode = Episode(task, arm, GRAMMAR, prompts_for(arm, task), **editions)
     requests = []
     for reply in replies:

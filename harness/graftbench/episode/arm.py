@@ -9,10 +9,10 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from graftbench.core.canonical import Json
-from graftbench.core.errors import refuse_first
 from graftbench.core.schema import Strict
 from graftbench.core.slices import Slice, matches
 from graftbench.episode.agent import Agent
+from graftbench.episode.clashes import refuse_clashes
 from graftbench.episode.settings import checked_settings
 from graftbench.episode.tasks import Task
 from graftbench.episode.templates import template_paths
@@ -20,13 +20,14 @@ from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat
 from graftbench.trees.replies.own import OwnFormat
 
 Format = Literal["json", "html"]
-Expectation = Literal["solvable", "blind", "partial"]
+Expectation = Literal["solvable", "blind", "partial", "preference"]
 
 ReplyName = Annotated[str, WithJsonSchema({"anyOf": [{"enum": list(REPLY_FORMATS)}, {"type": "string"}]})]
 _REPLY_NAME = re.compile(r"(?!(?:answer|ids|plain)$)\w[\w-]{0,63}")
 """The three that are left out name the replies that are not edits."""
 
 ASK_TOOL = "ask_user"
+MEMO_TOOL = "update_session_notes"
 
 _GO_WITH_AN_AGENT = ("description", "model", "settings", "agent", "wording", "only", "skip", "expect")
 
@@ -55,6 +56,10 @@ class Carry(Strict):
     examples_as: Literal["system", "turns"] = "system"
     memo: Literal["none", "notes", "harness", "model"] = "none"
     """Declarations listed under the request, or a system-prompt memo kept by harness or model."""
+    preload: str | None = Field(default=None, min_length=1)
+    """Which of a task's memos is there at the start."""
+    overflow: Literal["clamp", "evict"] = "clamp"
+    """When the model sends too many notes: keep the first ones, or evict the oldest facts and say so."""
     echo: bool = False
     """Say what the previous step really changed."""
     drop_tool_calls: bool = False
@@ -104,6 +109,10 @@ class Arm(Strict):
     """Tools for looking around. `carry.memo: model` brings update_session_notes."""
     ask: Literal["none", "reply", "tool"] = "none"
     """How the model may ask for a missing fact: a reply that opens with a marker, or the tool ask_user."""
+    on_ask: Literal["end", "answer"] = "end"
+    """Whether an ask ends its step, or is answered once with the step's clarification."""
+    plant: str | None = Field(default=None, min_length=1)
+    """Which of a step's planted replies stands as the model's first try, and gets the feedback."""
     protocol: Literal["steps", "ground-then-edit", "decompose"] = "steps"
     grounder: str = "editor"
     """The role that names the nodes in ground-then-edit."""
@@ -117,6 +126,8 @@ class Arm(Strict):
     """For each bundled prompt or tool that this arm replaces, the lab's own under briefs/prompts/."""
     prompts: tuple[str, ...] = ()
     """Added to the system prompt: briefs/prompts/NAME.md."""
+    context: str | None = Field(default=None, min_length=1)
+    """Which of a task's contexts ends the system prompt, before any memo."""
     reminders: tuple[str, ...] = ()
     """Prompts added to each request."""
     wording: str | None = None
@@ -129,6 +140,8 @@ class Arm(Strict):
     """Steps to leave out of every task."""
     expect: Annotated[tuple[Expect, ...], BeforeValidator(_everywhere, Expectation | list[Expect])] = ()
     """What a rehearsal must find. The first entry that holds a step applies; otherwise it is solvable."""
+    keep_replies: bool = False
+    """Give graders the text of each reply."""
     model: str | None = Field(default=None, min_length=1)
     """This arm's editor, in place of the run's."""
     settings: Annotated[dict[str, Json], AfterValidator(checked_settings)] = Field(default_factory=dict)
@@ -154,75 +167,7 @@ class Arm(Strict):
 
     @model_validator(mode="after")
     def _parts_combine(self) -> Self:
-        carry, shows, reply = self.carry, self.shows, self.reply_format
-        partial = any(show.what in ("view", "skeleton") for show in shows)
-        windowed = carry.history in ("exchanges", "messages")
-        refusals = {
-            "reply": {
-                f'a "{self.reply}" reply needs the whole tree; use reply "patch" with a view or a skeleton': (
-                    reply.needs_whole_tree and (partial or self.protocol != "steps")
-                ),
-                f'a "{self.reply}" reply points into JSON; set show.format to "json"': (
-                    reply.needs_json and self.show.format != "json"
-                ),
-                f'a "{self.reply}" reply quotes the text of the tree; '
-                'set show.what to "tree" at every step': (
-                    reply.quotes_text and any(show.what != "tree" for show in shows)
-                ),
-                f'tools for looking around need reply "patch", not "{self.reply}"': (
-                    bool(self.tools) and (reply.needs_whole_tree or reply.calls_tools)
-                ),
-                f'the schema of a "{self.reply}" reply leaves no room for a '
-                'tool call or an ask; use reply "patch"': (
-                    reply.response_format is not None and (self.calls_tools or self.ask != "none")
-                ),
-            },
-            "protocol": {
-                f'an ask ends its step, and "{self.protocol}" has several conversations; leave out either': (
-                    self.ask != "none" and self.protocol != "steps"
-                ),
-                f'"{self.protocol}" chooses the focus of a view in a new conversation; '
-                'set show.what to "view", '
-                "and leave out show.focus and carry.history": (
-                    self.protocol != "steps"
-                    and (self.show.what != "view" or self.show.focus != "edit" or carry.history != "none")
-                ),
-            },
-            "carry": {
-                'carry.last goes with carry.history "exchanges" or "messages"; give both or neither': (
-                    windowed != (carry.last is not None)
-                ),
-                'carry.drop_tool_calls needs tool calls to drop; use it with reply "tools" or with tools': (
-                    carry.drop_tool_calls and not self.calls_tools
-                ),
-                'a window of exchanges would drop this arm\'s tool calls; set carry.history to "messages"': (
-                    carry.history == "exchanges" and self.calls_tools
-                ),
-                'examples of mutation tools cannot be turns; set carry.examples_as to "system"': (
-                    reply.calls_tools and carry.examples_as == "turns"
-                ),
-            },
-            "show": {
-                'positions exist only in JSON views; set show.what to "view" and show.format to "json"': any(
-                    show.positions and (show.format != "json" or not partial) for show in shows
-                ),
-                'a focus needs a view; set show.what to "view"': (
-                    any(show.focus != "edit" for show in shows) and all(show.what != "view" for show in shows)
-                ),
-                "an arm keeps one format; move show.format out of when": any(
-                    show.format != self.show.format for show in shows
-                ),
-            },
-            "system": {
-                '"system" is the whole system prompt; move the text of "prompts" into it': (
-                    bool(self.system and self.prompts)
-                ),
-                '"system" is the whole system prompt; write the examples into it, or set carry.examples_as '
-                'to "turns"': bool(self.system and carry.examples and carry.examples_as == "system"),
-            },
-        }
-        for key, of_that_key in refusals.items():
-            refuse_first(of_that_key, key)
+        refuse_clashes(self)
         return self
 
     @property
@@ -256,7 +201,7 @@ class Arm(Strict):
     @property
     def helper_tools(self) -> tuple[str, ...]:
         """The tools on offer that do not edit the tree."""
-        memo = ["update_session_notes"] if self.carry.memo == "model" else []
+        memo = [MEMO_TOOL] if self.carry.memo == "model" else []
         return (*self.tools, *memo, *([ASK_TOOL] if self.ask == "tool" else []))
 
     @property
@@ -287,6 +232,8 @@ class Arm(Strict):
 
     def trim(self, task: Task) -> Task:
         """The task as this arm runs it."""
+        if self.carry.preload:
+            task = replace(task, notes=task.memos.get(self.carry.preload, ()))
         if self.skip is None:
             return task
         kept = (s for n, s in enumerate(task.steps, 1) if not matches(self.skip, task.tags_at(n)))

@@ -21,6 +21,9 @@ from graftbench.trees.issues import Rejected
 T = TypeVar("T", covariant=True)
 Calls: TypeAlias = Generator[Request, Reply, T]
 
+LONGEST_KEPT_REPLY = 4000
+"""What an outcome keeps under `keep_replies`. The journal has the whole reply."""
+
 
 @dataclass
 class StepUsage:
@@ -61,6 +64,10 @@ class ReplySpec(Generic[T]):
     response_format: dict[str, Json] | None = None
     whole_reply: bool = False
     """The answer is all of the reply but its reasoning, and not one block of it."""
+    clarification: str = ""
+    """What the user says if asked."""
+    planted: Messages = ()
+    """What follows the opening before the model's first reply."""
 
 
 class Conversation:
@@ -74,19 +81,25 @@ class Conversation:
         return {exchange.step for exchange in window(self._past, self._arm.carry)}
 
     def exchange(self, spec: ReplySpec[T], usage: StepUsage) -> Calls[Result[T]]:
-        """Only an invalid reply earns another round. A valid one, right or wrong, or a question ends it."""
-        current = StepMessages(usage.step, [user(spec.opening)])
+        """A valid reply, right or wrong, ends it. So does a question, unless the arm has an answer left."""
+        current = StepMessages(usage.step, [user(spec.opening), *spec.planted])
         first: Status | None = None
-        for remaining in range(spec.corrections, -1, -1):
+        corrections, may_answer = spec.corrections, self._arm.on_ask == "answer" and bool(spec.clarification)
+        while True:
             usage.rounds += 1
             reply, answer, question = yield from self._round(spec, current, usage)
             if reply.ending in ("refused", "overflow"):
                 result: Result[T] = Result(reply.ending, first or reply.ending)
                 break
             if question is not None:
-                usage.facts["question"] = question
-                result = Result("asked", first or "asked", detail=question)
-                break
+                usage.facts.setdefault("question", question)
+                first = first or "asked"
+                if not may_answer:
+                    result = Result("asked", first, detail=question)
+                    break
+                may_answer, usage.facts["answered"] = False, True
+                current.messages.append(user(self._writer.answer(spec.reply, spec.clarification)))
+                continue
             value = spec.read(answer, reply)
             if not isinstance(value, Rejected):
                 result = Result("valid", first or "valid", value)
@@ -94,8 +107,10 @@ class Conversation:
             status: Status = "truncated" if reply.ending == "truncated" else "invalid"
             first = first or status
             result = Result(status, first, detail=", ".join(dict.fromkeys(i.code for i in value.issues)))
-            if remaining:
-                current.messages.append(user(self._writer.feedback(spec.reply, value.issues)))
+            if not corrections:
+                break
+            corrections -= 1
+            current.messages.append(user(self._writer.feedback(spec.reply, value.issues)))
         self._past.append(current)
         return result
 
@@ -110,6 +125,9 @@ class Conversation:
             turn = as_turn(reply.message, tools_offered=bool(tools), used_ids=self._call_ids)
             current.messages.append(turn.message)
             usage.repairs += turn.repairs
+            if self._arm.keep_replies:
+                text = trim(answer_in(reply.text, self._reading).text)[:LONGEST_KEPT_REPLY]
+                usage.facts.setdefault("replies", []).append(without_surrogates(text))
             answer = self._answer(reply, turn, spec, usage)
             question = question_in(turn, self._asking(turn, answer), self._arm)
             if self._reading.lenient_reading:

@@ -10,7 +10,20 @@ MAX_NOTE_LENGTH = 300
 
 
 def clamp(sent: Json) -> tuple[Note, ...]:
-    """What is stored of a list of notes: the first well-formed ones, trimmed and cut to length."""
+    """What is stored of a list of notes: the first well-formed ones."""
+    return _well_formed(sent)[:MAX_NOTES]
+
+
+def evict(sent: Json) -> tuple[tuple[Note, ...], tuple[Note, ...]]:
+    """What is stored and what is evicted: the earliest facts go first, then rules, then goals."""
+    notes = _well_formed(sent)
+    in_turn = sorted(range(len(notes)), key=lambda place: get_args(NoteKind).index(notes[place].kind))
+    stored, evicted = sorted(in_turn[-MAX_NOTES:]), in_turn[:-MAX_NOTES]
+    return tuple(notes[place] for place in stored), tuple(notes[place] for place in evicted)
+
+
+def _well_formed(sent: Json) -> tuple[Note, ...]:
+    """Trimmed and cut to length."""
     notes = (
         Note(note["kind"], trim(note["text"])[:MAX_NOTE_LENGTH])
         for note in sent
@@ -18,7 +31,7 @@ def clamp(sent: Json) -> tuple[Note, ...]:
         and note.get("kind") in get_args(NoteKind)
         and isinstance(note.get("text"), str)
     )
-    return tuple(note for note in notes if note.text)[:MAX_NOTES]
+    return tuple(note for note in notes if note.text)
 
 
 def current(notes: list[Note]) -> tuple[Note, ...]:

@@ -49,8 +49,10 @@ class ModelEditor:
         if usage.text_tool_calls:
             usage.facts["text_tool_calls"] = usage.text_tool_calls
         if self._arm.carry.memo == "model":
-            calls = usage.tools_called.count("update_session_notes")
-            usage.facts |= {"memo": memo.as_data(self._toolbox.memo), "memo_calls": calls}
+            updates = self._toolbox.memo_updates
+            usage.facts |= {"memo": memo.as_data(self._toolbox.memo), "memo_calls": len(updates)}
+            if self._arm.carry.preload or self._arm.carry.overflow == "evict":
+                usage.facts["memo_updates"] = updates
         if self._arm.carry.echo and step.answer is None:
             # From the two trees, never from the task: an echo of the intended edit would be an oracle.
             after = self._working.tree
@@ -78,7 +80,7 @@ class ModelEditor:
         settings = arm.at(self._task.tags_at(number))
         if settings.fresh:
             self._conversation = Conversation(arm, writer, self._toolbox, self._reading)
-        self._toolbox.live_tree.tree = self._working.tree
+        self._toolbox.live_tree.tree, self._toolbox.memo_updates = self._working.tree, []
         postscript = [writer.render(f"{name}.md") for name in settings.reminders]
         if arm.carry.memo == "notes" and self._working.notes:
             postscript.append(writer.render("memo/notes.md", notes=self._working.notes))
@@ -94,6 +96,7 @@ class ModelEditor:
             tree=self._working.tree,
             show=settings.show,
             session=len(self._task.steps) > 1,
+            standing=self._task.contexts[arm.context] if arm.context else "",
             memo=self._memo(),
             postscript=paragraphs([*postscript, self._echo]),
         )

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from graftbench.core.chat import Messages, assistant, system, user
+from graftbench.core.chat import Message, Messages, assistant, system, user
 from graftbench.core.editions import NEWEST
-from graftbench.core.errors import InputError, suggest
+from graftbench.core.errors import InputError
 from graftbench.episode.arm import ASK_TOOL, Arm, Show
 from graftbench.episode.asking import MARKER
 from graftbench.episode.changes import changes
 from graftbench.episode.examples import read_examples
 from graftbench.episode.prompts import Prompts
+from graftbench.episode.task_fit import check_wordings
 from graftbench.episode.tasks import NO_TREE, Note, Task
-from graftbench.episode.toolbox import editing_tools, read_tool
+from graftbench.episode.toolbox import editing_tools, eviction_notice, read_tool
 from graftbench.trees.documents.description import describe
 from graftbench.trees.edits import Inapplicable, SetName
 from graftbench.trees.formats import serialise
@@ -25,10 +26,12 @@ from graftbench.trees.views import render_view
 _PLAIN = ("plain", False)
 
 _BY_PART: dict[str, Callable[[Arm], object]] = {
+    "ask/answer.md": lambda arm: arm.on_ask == "answer",
     "echo.md": lambda arm: arm.carry.echo,
     "examples.md": lambda arm: arm.carry.examples and arm.carry.examples_as == "system",
     "memo/notes.md": lambda arm: arm.carry.memo == "notes",
     "memo/block.md": lambda arm: arm.carry.memo in ("harness", "model"),
+    "memo/evicted.md": lambda arm: arm.carry.overflow == "evict",
     "subtask.md": lambda arm: arm.protocol == "decompose",
 }
 
@@ -108,11 +111,7 @@ def built_in_prompts() -> dict[str, str]:
 
 def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Prompts) -> None:
     """Render each prompt once, so that a broken one is refused before any call and not at the first slip."""
-    for task in tasks:
-        for step in task.steps:
-            if arm.wording and arm.wording not in step.wordings:
-                choices = suggest(arm.wording, step.wordings)
-                raise InputError(f'task {task.id} has no wording "{arm.wording}"; {choices}')
+    check_wordings(arm, tasks)
     if arm.agent:
         return
     writer, tree, notes = (
@@ -125,6 +124,10 @@ def check_prompts(arm: Arm, tasks: Sequence[Task], grammar: Grammar, prompts: Pr
         writer.request(reply, "A request.", arm.show, tree, ())
         if reply != "plain":
             writer.feedback(reply, (Issue("code", "A message.", "(root)"),))
+        if _BY_PART["ask/answer.md"](arm):
+            writer.answer(reply, "An answer.")
+    if _BY_PART["memo/evicted.md"](arm):
+        eviction_notice(notes, arm, prompts)
     for name in arm.all_reminders:
         writer.render(f"{name}.md")
     for name in arm.helper_tools:
@@ -167,14 +170,17 @@ class PromptWriter:
             values = {"description": describe(stored, anchors=arm.addresses_nodes), **values}
         return self._prompts.render(arm.prompt_path(path), **(common | wording | values))
 
-    def _preamble(self, reply: str, session: bool, memo: tuple[Note, ...] = ()) -> Messages:
+    def _preamble(
+        self, reply: str, session: bool, memo: tuple[Note, ...] = (), context: str = ""
+    ) -> Messages:
         """The system message, and any examples that stand as turns."""
         examples = () if reply in ("answer", "plain", "ids") else self._examples
         paths = system_paths(self._arm, reply, session)
-        blocks = [self.render(path, reply=reply, examples=examples) for path in paths]
-        if memo:
-            blocks.append(self.render("memo/block.md", notes=memo))
-        messages = [system(text)] if (text := paragraphs(blocks)) or not self._arm.system else []
+        static = paragraphs([*(self.render(path, reply=reply, examples=examples) for path in paths), context])
+        tail = self.render("memo/block.md", notes=memo) if memo else ""
+        messages = [system(text)] if (text := paragraphs([static, tail])) or not self._arm.system else []
+        if context and tail:
+            messages = [_in_two_parts(static, tail)]
         for example in examples if self._arm.carry.examples_as == "turns" else ():
             messages += [user(example["request"]), assistant(example["reply"])]
         return tuple(messages)
@@ -197,6 +203,9 @@ class PromptWriter:
 
     def feedback(self, reply: str, issues: Sequence[Issue]) -> str:
         return self.render("feedback.md", reply=reply, issues=issues)
+
+    def answer(self, reply: str, clarification: str) -> str:
+        return self.render("ask/answer.md", reply=reply, clarification=clarification)
 
     def _shown(self, show: Show, tree: Node, focus: Sequence[str]) -> str:
         if show.what == "nothing":
@@ -233,6 +242,11 @@ class PromptWriter:
         return tuple(
             {"request": asked, "reply": reply} for asked, reply in zip(requests, replies, strict=True)
         )
+
+
+def _in_two_parts(static: str, tail: str) -> Message:
+    """So that a gateway can mark the first for the provider's cache, which a changing memo would miss."""
+    return {"role": "system", "content": [{"type": "text", "text": text} for text in (static, f"\n\n{tail}")]}
 
 
 def paragraphs(blocks: Iterable[str]) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from graftbench.core.chat import Reply, Request
+from graftbench.core.chat import Messages, Reply, Request, assistant, user
 from graftbench.core.editions import Edition
 from graftbench.episode.arm import Arm, Show
 from graftbench.episode.changes import changes
 from graftbench.episode.conversation import Calls, Conversation, ReplySpec, Result, StepUsage
 from graftbench.episode.grounding import is_list_of_ids, read_ids
+from graftbench.episode.planting import planted_issues
 from graftbench.episode.prompting import PromptWriter, paragraphs
 from graftbench.episode.tasks import NO_TREE, Note, Step
 from graftbench.episode.toolbox import Toolbox
@@ -42,9 +43,14 @@ class StepContext:
     tree: Node
     show: Show
     session: bool
+    standing: str
+    """The task's context that the arm has chosen, if any."""
     memo: tuple[Note, ...]
     postscript: str
     """Reminders, notes and the echo, which follow the request."""
+
+    def preamble(self, reply: str) -> Messages:
+        return self.writer.preamble(reply, self.session, self.memo, self.standing)
 
     def opening(self, reply: str, instruction: str, focus: Sequence[str]) -> str:
         request = self.writer.request(reply, instruction, self.show, self.tree, focus)
@@ -57,7 +63,6 @@ def question(context: StepContext) -> Calls[Result[str]]:
     if isinstance(focus, Result):
         return Result(focus.status, None)
     kind = "plain" if context.tree == NO_TREE else "answer"
-    preamble = context.writer.preamble(kind, context.session, context.memo)
     opening = context.opening(kind, context.step.instruction, focus)
 
     def read(answer: str, reply: Reply) -> str | Rejected:
@@ -66,7 +71,15 @@ def question(context: StepContext) -> Calls[Result[str]]:
         return answer if context.reading.lenient_reading else reply.text
 
     spec: ReplySpec[str] = ReplySpec(
-        "editor", kind, preamble, opening, _ends_in_a_value, read, corrections=0, whole_reply=kind == "plain"
+        "editor",
+        kind,
+        context.preamble(kind),
+        opening,
+        _ends_in_a_value,
+        read,
+        corrections=0,
+        whole_reply=kind == "plain",
+        clarification=context.step.clarification,
     )
     return replace((yield from context.conversation.exchange(spec, context.usage)), first_reply=None)
 
@@ -90,7 +103,7 @@ def ground_then_edit(context: StepContext) -> Calls[Result[Node]]:
     spec: ReplySpec[tuple[str, ...]] = ReplySpec(
         context.arm.grounder,
         "ids",
-        context.writer.preamble("ids", False, context.memo),
+        context.preamble("ids"),
         whole.opening("ids", context.step.instruction, ()),
         is_list_of_ids,
         lambda answer, _: read_ids(answer, context.tree),
@@ -157,20 +170,32 @@ def _edit(context: StepContext, instruction: str, focus: Sequence[str]) -> Calls
         return draft.result()
 
     shape = None if format.calls_tools else partial(format.is_well_formed, target=target)
-    preamble = context.writer.preamble(arm.reply, context.session, context.memo)
     opening = context.opening(arm.reply, instruction, focus)
     spec: ReplySpec[Node] = ReplySpec(
         "editor",
         arm.reply,
-        preamble,
+        context.preamble(arm.reply),
         opening,
         shape,
         read,
         arm.corrections,
         format.response_format,
         format.reads_whole_reply,
+        context.step.clarification,
+        _planted_turn(context, target),
     )
     return (yield from context.conversation.exchange(spec, context.usage))
+
+
+def _planted_turn(context: StepContext, target: Target) -> Messages:
+    """The planted reply and its feedback. Nothing, if the model's earlier slips have made it valid."""
+    arm = context.arm
+    if not arm.plant or (text := context.step.planted.get(arm.plant)) is None:
+        return ()
+    if not (issues := planted_issues(text, context.toolbox.reply_format, target)):
+        return ()
+    context.usage.facts["planted_issues"] = [issue.code for issue in issues]
+    return assistant(text), user(context.writer.feedback(arm.reply, issues))
 
 
 def _focus(context: StepContext) -> Calls[Sequence[str] | Result[Node]]:

@@ -59,6 +59,10 @@ class Step:
     tags: Mapping[str, str] = field(default_factory=dict)
     data: Mapping[str, Json] = field(default_factory=dict)
     """For graders and judges. No arm shows it."""
+    clarification: str = ""
+    """What the user says if the model asks, under `on_ask: answer`."""
+    planted: Mapping[str, str] = field(default_factory=dict)
+    """Invalid replies, one of which an arm can plant by name as the model's first try."""
 
     @property
     def named(self) -> tuple[str, ...]:
@@ -76,6 +80,10 @@ class Task:
     tags: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     """What was said before the first step."""
+    contexts: Mapping[str, str] = field(default_factory=dict)
+    """Standing text, such as a style guide, one of which an arm can put in the system prompt by name."""
+    memos: Mapping[str, tuple[Note, ...]] = field(default_factory=dict)
+    """Lists of notes, one of which an arm can preload by name in place of `notes`."""
 
     def tags_at(self, number: int) -> dict[str, str]:
         """What a slice sees of the step with this number, counted from 1."""

@@ -6,9 +6,9 @@ from graftbench.core.canonical import BadJson, Json, compact, loads, same
 from graftbench.core.editions import Edition
 from graftbench.core.errors import InputError
 from graftbench.episode import memo
-from graftbench.episode.arm import Arm
+from graftbench.episode.arm import MEMO_TOOL, Arm
 from graftbench.episode.prompts import Prompts
-from graftbench.episode.tasks import Task
+from graftbench.episode.tasks import Note, Task
 from graftbench.episode.turns import ToolCall
 from graftbench.trees.grammar import Grammar
 from graftbench.trees.replies.protocol import Draft, Target
@@ -61,6 +61,10 @@ def _reworded(bundled: dict[str, Json], arm: Arm, prompts: Prompts) -> dict[str,
     )
 
 
+def eviction_notice(evicted: tuple[Note, ...], arm: Arm, prompts: Prompts) -> str:
+    return prompts.render(arm.prompt_path("memo/evicted.md"), evicted=evicted, limit=memo.MAX_NOTES)
+
+
 class Toolbox:
     """The tools of one episode, and the state that they keep: the draft and the model's memo."""
 
@@ -68,8 +72,10 @@ class Toolbox:
         self.live_tree = LiveTree(task.tree, grammar)
         """What the tools for looking around see."""
         self.memo = task.notes
+        self.memo_updates: list[Json] = []
+        """For each call of the memo's tool: what was sent, stored and evicted."""
         self.reply_format = prompts.reply_format(arm.reply)
-        self._arm, self._grammar = arm, grammar
+        self._arm, self._grammar, self._prompts = arm, grammar, prompts
         self._editing = editing_tools(arm, grammar, prompts, edition)
         self._helpers = tuple(read_tool(name, arm, prompts) for name in arm.helper_tools)
         self._draft: Draft | None = None
@@ -89,6 +95,12 @@ class Toolbox:
     def run(self, call: ToolCall, reply: str) -> tuple[str, bool]:
         """The result's text, and whether the call worked."""
         try:
+            if (
+                call.name == MEMO_TOOL
+                and self._arm.carry.memo == "model"
+                and (kept := self._update_memo(call))
+            ):
+                return compact(kept), True
             if call.arguments is None:
                 raise _Failed("The arguments were not a JSON object.")
             if call.name in self._arm.helper_tools:
@@ -110,6 +122,21 @@ class Toolbox:
     def _edits(self, reply: str) -> bool:
         return reply == self._arm.reply and bool(self._editing)
 
+    def _update_memo(self, call: ToolCall) -> dict[str, Json] | None:
+        """None if the call holds no list of notes, which leaves the memo as it is."""
+        sent = (call.arguments or {}).get("notes")
+        evicted: tuple[Note, ...] = ()
+        if isinstance(sent, list) and self._arm.carry.overflow == "evict":
+            self.memo, evicted = memo.evict(sent)
+        elif isinstance(sent, list):
+            self.memo = memo.clamp(sent)
+        stored, gone = memo.as_data(self.memo), memo.as_data(evicted)
+        self.memo_updates.append({"sent": sent, "stored": stored, "evicted": gone})
+        result: dict[str, Json] = {"applied": True, "notes": stored}
+        if evicted:
+            result |= {"evicted": gone, "notice": eviction_notice(evicted, self._arm, self._prompts)}
+        return result if isinstance(sent, list) else None
+
     def _help(self, name: str, arguments: dict[str, Json]) -> str:
         tree = self.live_tree.tree
         match name, arguments:
@@ -123,7 +150,4 @@ class Toolbox:
                 raise _Failed("No node has that id.")
             case "ask_user", _:
                 return compact({"asked": True, "edited": False})
-            case "update_session_notes", {"notes": list(notes)}:
-                self.memo = memo.clamp(notes)
-                return compact({"applied": True, "notes": memo.as_data(self.memo)})
         raise _Failed(f"The arguments do not fit the schema of {name}.")

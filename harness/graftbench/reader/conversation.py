@@ -64,7 +64,7 @@ class Conversation:
         return changes
 
     def _attend(self, turn: Turn) -> None:
-        self.notes.hear([*bullets(split_echo(turn.trailer)[1]), turn.instruction])
+        self.notes.hear([*bullets(split_echo(turn.trailer)[1]), turn.instruction, turn.clarification])
         if turn.shown:
             shown = read_shown(turn.shown, self.system.grammar)
             if shown is None:

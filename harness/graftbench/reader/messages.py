@@ -22,6 +22,7 @@ _FORMS: dict[str, Form] = {
     "value": "answer",
 }
 _FEEDBACK = re.compile("|".join(re.escape(format.rejection) for format in REPLY_FORMATS.values()))
+_CLARIFICATION = "In answer to your question: "
 _FENCE = re.compile(r"^```(json|html)?\r?\n", re.MULTILINE)
 _LABEL = re.compile(r"^(?:Request|Question): ", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:Reply (?:with|by|in the format) .*|(?=Last edit\b|Notes that ))", re.MULTILINE)
@@ -56,6 +57,8 @@ class Turn:
     reply: str = ""
     """The last reply in words, unless feedback rejected it."""
     rejected: list[str] = field(default_factory=list)
+    clarification: str = ""
+    """The user's answer to a question about this request."""
 
 
 def turns_of(messages: Sequence[Message]) -> list[Turn]:
@@ -64,7 +67,10 @@ def turns_of(messages: Sequence[Message]) -> list[Turn]:
     waiting: dict[str, Call] = {}
     for message in messages:
         role, text = message.get("role"), text_of(message)
-        if role == "user" and not _FEEDBACK.match(text):
+        if role == "user" and turns and text.startswith(_CLARIFICATION):
+            turns[-1].clarification = _opened(text.removeprefix(_CLARIFICATION)).instruction
+            turns[-1].reply, turns[-1].tool_rounds = "", 0
+        elif role == "user" and not _FEEDBACK.match(text):
             turns.append(_opened(text))
         elif not turns:
             continue

@@ -113,7 +113,11 @@ class _Responder:
         try:
             if not format.calls_tools:
                 return written(format, known, target)
-            made = [(c.name, object_in(result)) for c, result in self._turn.results if c.name != _MEMO_TOOL]
+            made = [
+                (c.name, object_in(result))
+                for c, result in self._turn.results
+                if c.name not in (_MEMO_TOOL, _ASK_TOOL)
+            ]
             calls = format.next_calls(known, target, made)
         except Inapplicable as lack:
             raise Missing(str(lack)) from None

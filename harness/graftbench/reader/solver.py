@@ -32,7 +32,9 @@ class Solver:
 
     def solve(self) -> None:
         """Raises Stuck."""
-        instruction = self._conversation.turn.instruction
+        turn = self._conversation.turn
+        # An answer that spells out the edit takes the place of the request.
+        instruction = turn.clarification if read(turn.clarification).actions else turn.instruction
         reading = read(instruction)
         if reading.unread or not (reading.actions or reading.declarations):
             raise Unparsed(reading.unread[0] if reading.unread else instruction or "an empty request")
@@ -100,6 +102,9 @@ class Solver:
             return value.value
         if isinstance(value, to.Recalled):
             return self._conversation.notes.recall(value.subject)
+        match read(self._conversation.turn.clarification).declarations:
+            case [to.Fact(value=to.Given(told))]:
+                return told
         return _held(self.finder.node(value.source), key)
 
     def _place(self, place: to.Place, moved: str | None) -> tuple[str, int]:

@@ -19,7 +19,12 @@ def task_to_data(task: Task) -> dict[str, Json]:
     """Defaults are left out, so that a later release's new field changes no hash."""
     return {
         "id": task.id,
-        **_given(tags=dict(task.tags), notes=[asdict(note) for note in task.notes]),
+        **_given(
+            tags=dict(task.tags),
+            notes=list(map(asdict, task.notes)),
+            contexts=dict(task.contexts),
+            memos={name: list(map(asdict, notes)) for name, notes in task.memos.items()},
+        ),
         "steps": [_step_to_data(step) for step in task.steps],
         "tree": task.tree.to_data(),
     }
@@ -27,8 +32,15 @@ def task_to_data(task: Task) -> dict[str, Json]:
 
 def task_from_data(data: Mapping[str, Json]) -> Task:
     """The inverse of `task_to_data`. It checks nothing: people's files go through `corpusfile`."""
-    steps = tuple(map(_step_from_data, data["steps"]))
-    return Task(data["id"], Node.from_data(data["tree"]), steps, data.get("tags", {}), _notes(data))
+    return Task(
+        data["id"],
+        Node.from_data(data["tree"]),
+        tuple(map(_step_from_data, data["steps"])),
+        data.get("tags", {}),
+        _notes(data.get("notes", ())),
+        data.get("contexts", {}),
+        {name: _notes(notes) for name, notes in data.get("memos", {}).items()},
+    )
 
 
 def check_task(task: Task, grammar: Grammar) -> list[str]:
@@ -42,7 +54,7 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
     if bare := next((node for node in task.tree.walk() if node.id is None), None):
         return [f"its tree has a {bare.type} with no id"]
     problems: list[str] = []
-    declared = {note.key for note in task.notes}
+    declared = {note.key for notes in (task.notes, *task.memos.values()) for note in notes}
     states = task.states()
     before = next(states)
     for number, step in enumerate(task.steps, 1):
@@ -63,6 +75,8 @@ def _step_problems(step: Step, before: Node, declared: set[str]) -> Iterator[str
         yield "has no instruction"
     if bool(step.edits) + (step.target is not None) + (step.answer is not None) > 1:
         yield "has more than one of edits, a target and an answer"
+    for name in (name for name, text in step.planted.items() if not text.strip()):
+        yield f'has a blank planted reply "{name}", which providers refuse'
     for id in (*step.focus, *step.reads):
         if before.find(id) is None:
             yield f'points at "{id}", which is not in the tree by then'
@@ -90,8 +104,8 @@ def _given(**fields: Json) -> dict[str, Json]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _notes(data: Mapping[str, Json]) -> tuple[Note, ...]:
-    return tuple(Note(**note) for note in data.get("notes", ()))
+def _notes(notes: Json) -> tuple[Note, ...]:
+    return tuple(Note(**note) for note in notes)
 
 
 def _step_to_data(step: Step) -> dict[str, Json]:
@@ -109,6 +123,8 @@ def _step_to_data(step: Step) -> dict[str, Json]:
             wordings=dict(step.wordings),
             tags=dict(step.tags),
             data=dict(step.data),
+            clarification=step.clarification,
+            planted=dict(step.planted),
         ),
     }
 
@@ -121,10 +137,12 @@ def _step_from_data(data: Mapping[str, Json]) -> Step:
         answer=data.get("answer"),
         focus=tuple(data.get("focus", ())),
         reads=tuple(data.get("reads", ())),
-        notes=_notes(data),
+        notes=_notes(data.get("notes", ())),
         needs=tuple(data.get("needs", ())),
         follows=data.get("follows", False),
         wordings=data.get("wordings", {}),
         tags=data.get("tags", {}),
         data=data.get("data", {}),
+        clarification=data.get("clarification", ""),
+        planted=data.get("planted", {}),
     )

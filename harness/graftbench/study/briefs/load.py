@@ -134,7 +134,7 @@ def load_study(
         edition,
         {name: format.apply for name, format in formats.items()},
     )
-    try_prompts(study, prompts)
+    try_prompts(study, prompts, document)
     _check_judged(brief, tasks, document)
     agent_files = hash_agent_files(lab, brief, document)
     files = {file, grammar_file, *agent_files, *resolver.files, *builder.files, *prompts.values()}

@@ -6,6 +6,7 @@ from graftbench.core.errors import suggest
 from graftbench.episode.judging import JUDGE_PROMPTS, judge_requests
 from graftbench.episode.prompting import built_in_prompts, check_prompts, prompt_paths, replaceable_paths
 from graftbench.episode.prompts import Prompts
+from graftbench.episode.task_fit import task_problems
 from graftbench.episode.tasks import Task
 from graftbench.episode.templates import template_paths
 from graftbench.study.briefs.generation import typed_at
@@ -71,14 +72,19 @@ def _check_templates(brief: Brief, tasks: Mapping[str, Sequence[Task]], document
                 )
 
 
-def try_prompts(study: Study, files: Mapping[str, LabFile]) -> None:
+def try_prompts(study: Study, files: Mapping[str, LabFile], document: Document) -> None:
     for path, file in files.items():
         if path.startswith("examples/") and path.endswith(".json") and file.lab.origin == "lab":
             from graftbench.study.corpusfile.examples import check_examples
 
             check_examples(study.prompts[path], file.name, study.grammar)
-    prompts = Prompts(study.prompts)
+    prompts = Prompts(study.prompts, study.own_formats)
     for condition in study.brief.conditions():
-        check_prompts(condition.arm, study.tasks[condition.section], study.grammar, prompts)
+        tasks = study.tasks[condition.section]
+        for key, sentence in task_problems(condition.arm, tasks, study.grammar, prompts):
+            raise document.at("arms", condition.label, key).error(
+                f'for the arm "{condition.label}", {sentence}'
+            )
+        check_prompts(condition.arm, tasks, study.grammar, prompts)
     for probe in study.probes[:1]:
         judge_requests(probe.pair, "judge", prompts)

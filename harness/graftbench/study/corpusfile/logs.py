@@ -9,11 +9,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from graftbench.core.canonical import BadJson, Json, compact, digest, loads, same
-from graftbench.core.schema import Strict
 from graftbench.core.slices import label
 from graftbench.episode.tasks import Step, Task
 from graftbench.study.corpusfile.documents import read_tree, with_every_id
 from graftbench.study.corpusfile.stored import read_stored
+from graftbench.study.corpusfile.typed import StepExtras, TaskExtras
 from graftbench.study.files.document import Document
 from graftbench.study.files.text import write_text
 from graftbench.trees.diff import edits_between
@@ -30,7 +30,7 @@ _Label = Annotated[
 ]
 
 
-class _Entry(Strict):
+class _Entry(TaskExtras, StepExtras):
     model_config = ConfigDict(extra="ignore")  # A log has times, users and much else.
 
     task: _Label | None = None
@@ -65,10 +65,11 @@ def read_log(records: Sequence[Document], grammar: Grammar) -> Iterator[tuple[Ta
                     'correct it, or give it a "task" of its own.'
                 )
             step, tree = _step(entry, record, tree, grammar, len(steps) + 1)
-            steps.append(step)
+            steps.append(entry.onto_step(step))
         document = documents.setdefault(digest(start.to_data()), len(documents) + 1)
         tags = {"document": first.tags.get("document", str(document))}
-        yield Task(first.task or first.id or f"task-{number}", start, tuple(steps), tags), opening
+        id = first.task or first.id or f"task-{number}"
+        yield first.onto_task(Task(id, start, tuple(steps), tags)), opening
 
 
 def write_steps(path: Path, tasks: Mapping[str, Iterable[Task]], grammar: Grammar) -> None:

@@ -37,6 +37,27 @@ class _Note(Strict):
     key: str = ""
 
 
+class TaskExtras(Strict):
+    """What a task offers to arms by name, in any kind of file."""
+
+    contexts: dict[str, str] = Field(default_factory=dict)
+    memos: dict[str, tuple[_Note, ...]] = Field(default_factory=dict)
+
+    def onto_task(self, task: Task) -> Task:
+        memos = {name: _notes(notes) for name, notes in self.memos.items()}
+        return replace(task, contexts=self.contexts, memos=memos)
+
+
+class StepExtras(Strict):
+    """What a step offers to arms, in any kind of file."""
+
+    clarification: str = ""
+    planted: dict[str, str] = Field(default_factory=dict)
+
+    def onto_step(self, step: Step) -> Step:
+        return replace(step, clarification=self.clarification, planted=self.planted)
+
+
 class _Edit(Strict):
     kind: str
     id: _Label = ""
@@ -49,7 +70,7 @@ class _Edit(Strict):
     creates: str | None = None
 
 
-class _Step(Strict):
+class _Step(StepExtras):
     instruction: str
     edit: _Edit | None = None
     edits: tuple[_Edit, ...] | None = None
@@ -66,7 +87,7 @@ class _Step(Strict):
     data: dict[str, Json] = Field(default_factory=dict)
 
 
-class _Head(Strict):
+class _Head(TaskExtras):
     id: _Label | None = None
     section: str | None = None
     tree: Json
@@ -99,7 +120,8 @@ def read_task(record: Document, grammar: Grammar, number: int, exported: bool) -
     reader = _StepReader(tree, grammar, exported)
     for step, part in typed:
         reader.add(step, part, last=step is typed[-1][0])
-    return Task(head.id or f"task-{number}", tree, tuple(reader.steps), head.tags, _notes(head.notes))
+    id = head.id or f"task-{number}"
+    return head.onto_task(Task(id, tree, tuple(reader.steps), head.tags, _notes(head.notes)))
 
 
 def read_edit(part: Document, grammar: Grammar) -> Edit:
@@ -168,7 +190,7 @@ class _StepReader:
             raise part.error(
                 f'{part.name} cannot be done: {error}; check the edit ("index" counts from 0).'
             ) from None
-        self.steps.append(step)
+        self.steps.append(typed.onto_step(step))
 
     def _with_stand_in(self, edit: Edit) -> Edit:
         """So that later steps can refer to a new node whose name tells it apart, whatever id it is given."""
