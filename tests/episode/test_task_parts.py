@@ -152,6 +152,7 @@ def test_graders_see_each_call_of_its_own_step_even_a_malformed_one():
     first, second = play(arm, [EDIT, EDIT], [*bad, words("[]"), SOLVE], OFFERS).outcomes
     one = data(OFFERS["memos"]["one"])
     assert [(u["sent"], u["stored"]) for u in first.facts["memo_updates"]] == [(None, one), ("All.", one)]
+    assert first.facts["memo_before"] == one
     assert (first.tool_errors, second.facts["memo_updates"]) == (2, [])
 
 

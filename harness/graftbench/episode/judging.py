@@ -67,10 +67,16 @@ def judge_requests(pair: Pair, role: str, prompts: Prompts) -> tuple[Request, ..
     return tuple(Request(role, (rules, user(ask))) for ask in asks)
 
 
+def winner(reply: str) -> int | None:
+    """1 or 2. None unless the reply names exactly one."""
+    named = set(_WINNER.findall(reply))
+    return int(named.pop()) if len(named) == 1 else None
+
+
 def verdict(replies: Sequence[str]) -> Verdict:
     """From the texts of the replies to `judge_requests`, in order."""
-    match [set(_WINNER.findall(reply)) for reply in replies]:
-        case [straight, swapped] if len(straight) == len(swapped) == 1:
-            return "tie" if straight == swapped else "win" if straight == {"1"} else "loss"
+    match [winner(reply) for reply in replies]:
+        case [int(straight), int(swapped)]:
+            return "tie" if straight == swapped else "win" if straight == 1 else "loss"
         case _:
             return "unreadable"

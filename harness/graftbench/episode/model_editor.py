@@ -52,7 +52,7 @@ class ModelEditor:
             updates = self._toolbox.memo_updates
             usage.facts |= {"memo": memo.as_data(self._toolbox.memo), "memo_calls": len(updates)}
             if self._arm.carry.preload or self._arm.carry.overflow == "evict":
-                usage.facts["memo_updates"] = updates
+                usage.facts |= {"memo_before": memo.as_data(context.memo), "memo_updates": updates}
         if self._arm.carry.echo and step.answer is None:
             # From the two trees, never from the task: an echo of the intended edit would be an oracle.
             after = self._working.tree

@@ -97,7 +97,7 @@ class Findings:
         if row["success"] and expect == "blind":
             idle = rehearsal.outcomes[step - 1].tree == rehearsal.outcomes[step - 1].before
             return "solved", ", where doing nothing passes" if idle else ""
-        if row["success"]:
+        if row["success"] and expect != "preference":
             return None
         exchanges = [exchange for exchange in rehearsal.exchanges if exchange.request.step == step]
         if expect == "blind":

@@ -85,13 +85,20 @@ def plan_cells(
     study: Study, models: Sequence[str], arms: Sequence[str] = (), limit: int | None = None, repeats: int = 1
 ) -> list[Cell]:
     """The edits of a run, by model name. A task's arms are adjacent, so a stop splits few pairs."""
+    if 1 < repeats < study.brief.repeats:
+        raise InputError(
+            f"--repeats: {study.name} registers {study.brief.repeats} repeats; give that many or more, "
+            "or make the run smaller with --limit."
+        )
+    repeats = max(repeats, study.brief.repeats)
     for label in arms:
         if label not in study.brief.arms:
             raise InputError(f'--arm: {study.name} has no arm "{label}"; {suggest(label, study.brief.arms)}')
     conditions = [c for c in study.brief.conditions() if not arms or c.label in arms]
     cells: list[Cell] = []
     for section in study.brief.sections:
-        for number, task in enumerate(study.tasks[section][:limit], 1):
+        contexts = [c.arm.context for c in conditions if c.section == section and c.arm.context]
+        for number, task in _by_context(study.tasks[section][:limit], contexts):
             chosen = [
                 c
                 for c in conditions
@@ -106,6 +113,15 @@ def plan_cells(
                 for condition in chosen
             )
     return cells
+
+
+def _by_context(tasks: Sequence[Task], names: Sequence[str]) -> list[tuple[int, Task]]:
+    """Each with its number. Those that share their longest context run back to back, while it is cached."""
+    groups: dict[str, list[tuple[int, Task]]] = {}
+    for number, task in enumerate(tasks, 1):
+        longest = max((task.contexts.get(name, "") for name in names), key=len, default="")
+        groups.setdefault(longest, []).append((number, task))
+    return [numbered for group in groups.values() for numbered in group]
 
 
 def plan_pairs(study: Study, cells: Sequence[Cell]) -> list[tuple[Cell, Cell]]:

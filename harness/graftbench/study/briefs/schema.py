@@ -113,6 +113,8 @@ class Brief(AnalysisPlan):
     roles: dict[str, str] = Field(default_factory=dict)
     """The model for each other role, unless --role binds it."""
     settings: Settings = Settings()
+    repeats: int = Field(default=1, ge=1, le=100)
+    """How often each cell is run, unless --repeats asks for more."""
     arms: dict[str, Arm] = Field(min_length=1)
     sections: dict[str, Section] = Field(min_length=1)
     judging: Judging | None = None
