@@ -29,6 +29,7 @@ class Hosted(NamedTuple):
     listed_as: str | None
     """Its prefix in the price table."""
     extra_body: dict[str, Json]
+    has_flex: bool = True
 
 
 GATEWAYS = {
@@ -40,7 +41,7 @@ GATEWAYS = {
         # Otherwise it cuts the middle out of long prompts for endpoints with a small context.
         {"plugins": [{"id": "context-compression", "enabled": False}]},
     ),
-    "ollama": Hosted("http://localhost:11434/v1", None, None, {}),
+    "ollama": Hosted("http://localhost:11434/v1", None, None, {}, has_flex=False),
 }
 
 # Other providers (bedrock, vertex_ai...) have several ways to sign in, and litellm finds their credentials.
@@ -49,7 +50,7 @@ _PROVIDER_KEYS = {
     for provider in ("anthropic", "cerebras", "deepseek", "gemini", "groq", "mistral", "openai", "xai")
 }
 _ACCESS = {"headers_env", "query_env", "aws_signing"}
-_FREE_TO_CHANGE = {"key_env", "price", "retry", "deadline", "idle_timeout", "stream", *_ACCESS}
+_FREE_TO_CHANGE = {"key_env", "price", "batch", "retry", "deadline", "idle_timeout", "stream", *_ACCESS}
 
 
 class Model(CallSettings):
@@ -120,6 +121,8 @@ def resolve_model(
     elif rest and prefix in GATEWAYS and route == "httpx":
         gateway, target = GATEWAYS[prefix], rest
         fields["extra_body"] = merge(gateway.extra_body, fields.get("extra_body", {}))
+        if url is not None and gateway.has_flex:  # At another address, nothing else would show it.
+            fields["batch"] = fields.get("batch") or "flex"
         if url is None:
             url, key_env = gateway.base_url, key_env or gateway.key_env
             listed_as = gateway.listed_as and f"{gateway.listed_as}/{rest}"

@@ -18,6 +18,9 @@ from graftbench.gateway.prices import Price
 BASE_URL_KEY = "GRAFTBENCH_API_KEY"
 """The key of the endpoint that --base-url names. It may be unset."""
 
+BatchWay: TypeAlias = Literal["api", "flex", "live"]
+"""Through a batch API, live in the flex tier, or live at the full price."""
+
 
 def _a_variable(name: str) -> str:
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
@@ -57,6 +60,8 @@ class CallSettings(Strict):
     max_reply_bytes: int = Field(default=64 * 2**20, ge=1)
     retry: Retry = Retry()
     price: Price | None = None
+    batch: BatchWay | None = None
+    """How its calls go under --batch. By default, as its route allows."""
 
 
 class Options(CallSettings):

@@ -11,7 +11,7 @@ from graftbench.gateway.catalog import Row, listed, providers_spelling
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 _MILLION = 1_000_000
-_TIER_COLUMN = re.compile(r"input_cost_per_token(_above_([0-9]+)k_tokens)?(_(flex|priority))?")
+_TIER_COLUMN = re.compile(r"input_cost_per_token(_above_([0-9]+)k_tokens)?(_(flex|priority|batch)(?:es)?)?")
 
 
 class Rates(Strict):
@@ -38,6 +38,8 @@ class Price(Rates):
     tiers: tuple[Tier, ...] = ()
     estimated: bool = False
     """Whether this is the provider's own price, standing in for a gateway's."""
+    listed: bool = False
+    """Whether this comes from the table of models, and not from models.yaml."""
 
     def cost(
         self,
@@ -69,7 +71,7 @@ def listed_price(name: str, prompt_cache: str | None) -> Price | None:
             rates = _rates(row, prompt_cache, "", length, length + service)
             above = 1000 * int(thousands or 0)
             tiers.append({**rates, "above": above, "service_tier": service_tier or None})
-    return Price.model_validate({**_rates(row, prompt_cache, ""), "tiers": tiers})
+    return Price.model_validate({**_rates(row, prompt_cache, ""), "tiers": tiers, "listed": True})
 
 
 def estimated_price(name: str, prompt_cache: str | None) -> Price | None:
