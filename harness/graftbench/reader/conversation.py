@@ -36,7 +36,7 @@ class Conversation:
     def catch_up(self) -> None:
         """Replay the earlier turns, and take in what the present one shows."""
         # The memo comes first: whatever a window still holds was said no earlier than what it omits.
-        self.notes.hear(self.system.memo)
+        self.notes.read_memo(self.system.memo)
         for turn in self._earlier:
             self._attend(turn)
             self._last = self._follow(turn)

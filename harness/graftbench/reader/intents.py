@@ -153,6 +153,8 @@ class Rule:
     type: str
     key: str
     value: Json
+    within: tuple[str, str] | None = None
+    """The type and name of the node inside which it holds. None is everywhere."""
 
 
 Action: TypeAlias = (

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from graftbench.reader import intents as to
 from graftbench.reader.phrases import Text, index_of, pattern
+from graftbench.reader.remarks import declared, is_small_talk
 from graftbench.reader.shown import is_node
 
 MAX_SENTENCE = 2000
@@ -149,7 +150,7 @@ def read(instruction: str) -> Reading:
             actions.append(meaning)
         elif actions and isinstance(add := actions[-1], to.Add) and (more := text.details(core, add.details)):
             actions[-1] = replace(add, details=more)
-        elif not _NO_EDIT.fullmatch(core):
+        elif not (_NO_EDIT.fullmatch(core) or is_small_talk(core)):
             unread.append(text.spelt_out(sentence))
     return Reading(tuple(actions), tuple(declarations), tuple(unread))
 
@@ -158,4 +159,4 @@ def _meaning(text: Text, sentence: str) -> to.Action | to.Declaration | None:
     for template, meaning in _SENTENCES:
         if said := pattern(template).fullmatch(sentence):
             return meaning(text, said)
-    return None
+    return declared(text, sentence)

@@ -7,7 +7,6 @@ from graftbench.core.chat import Message, assistant, text_of
 from graftbench.reader.conversation import LOOKING_TOOLS, Conversation
 from graftbench.reader.documents import reply_on_document
 from graftbench.reader.messages import Call, object_in, short_hash, turns_of
-from graftbench.reader.notes import Notes
 from graftbench.reader.prose import judge
 from graftbench.reader.replies import fenced, written
 from graftbench.reader.solver import Solver
@@ -71,13 +70,11 @@ class _Responder:
             return self._look(unsolved) or self._give_up(unsolved)
 
     def _keep_memo(self) -> list[Call]:
-        if _MEMO_TOOL not in self._tools or any(call.name == _MEMO_TOOL for call, _ in self._turn.results):
+        if _MEMO_TOOL not in self._tools:
             return []
-        notes, kept = self._conversation.notes, Notes()
-        kept.hear(self._conversation.system.memo)
-        if (kept.facts, kept.rules) == (notes.facts, notes.rules):
-            return []
-        return [Call(_MEMO_TOOL, compact({"notes": notes.as_memo()}))]
+        results = [result for call, result in self._turn.results if call.name == _MEMO_TOOL]
+        notes = self._conversation.notes.next_update(self._conversation.system.memo, results)
+        return [] if notes is None else [Call(_MEMO_TOOL, compact({"notes": notes}))]
 
     def _solve(self) -> str | list[Call]:
         solver = Solver(self._conversation)

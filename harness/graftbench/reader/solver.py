@@ -57,7 +57,8 @@ class Solver:
                 # Last first, so that no node goes before one inside it.
                 return [Remove(id) for id in reversed(self._targets(target))]
             case to.Add(type, place, details):
-                return [Insert(*self._place(place, None), self._new_node(type, details))]
+                parent, index = self._place(place, None)
+                return [Insert(parent, index, self._new_node(type, details, self._known_tree.node(parent)))]
             case to.Relocate(target, place):
                 id = self.finder.id(target)
                 return [Move(id, *self._place(place, id))]
@@ -118,12 +119,12 @@ class Solver:
     def _siblings(self, parent: Known, moved: str | None) -> list[Known]:
         return [child for child in parent.all_children() if child.id != moved]
 
-    def _new_node(self, said_type: str, details: to.Details) -> Node:
+    def _new_node(self, said_type: str, details: to.Details, parent: Known | None = None) -> Node:
         type, notes = self.finder.type(said_type), self._conversation.notes
         if notes.unread:
             self.doubt = Unparsed(notes.unread[0])
         attributes = {key: self._value(value, key) for key, value in details.settings.items()}
-        for (ruled, key), value in notes.rules.items():
+        for ruled, key, value in notes.rules_under(parent):
             if self.finder.type(ruled) == type:
                 attributes.setdefault(key, value)
         name = _as_text(self._value(details.name, None)) if details.name else None

@@ -25,7 +25,8 @@ class System:
     """With no types, if the prompt states none that can be read."""
     format: Literal["json", "html"]
     form: Form | None
-    memo: tuple[str, ...]
+    memo: str
+    """The memo's block, without its heading."""
     may_ask: bool
     """Whether the prompt offers the marker for asking."""
     stored: DocumentFormat | None = None
@@ -39,7 +40,7 @@ def read_system(text: str) -> System:
         _grammar(root[1] if root else "", tuple(_TYPE.findall(text))),
         "html" if "Format: HTML" in text else "json",
         form_named(reply[1]) if reply else None,
-        bullets(memo[1]) if memo else (),
+        memo[1] if memo else "",
         ASK_MARKER in text,
         read_description(text),
     )
