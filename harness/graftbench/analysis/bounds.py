@@ -8,7 +8,7 @@ from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import how_many, is_unknown, summary_of, unblocked
 from graftbench.analysis.findings import Finding, settled, undecided
 from graftbench.analysis.grid import Grid
-from graftbench.analysis.model import Unit
+from graftbench.analysis.model import Basis, Side, Unit
 from graftbench.core.phrasing import counted
 from graftbench.core.stats.verdicts import Verdict
 from graftbench.study.briefs.claims import Measure, Rule, proportion, share_of
@@ -42,19 +42,21 @@ class _Count(NamedTuple):
 def count_bound(grid: Grid, units: Sequence[Unit], rule: Rule) -> Finding:
     count = _count(grid, units, rule)
     if not count.done:
-        return undecided("no step in the slice was finished")
-    return _within(f"{count}{_over_repeats(count)}", count.least, count.most, rule, _incomplete(count))
+        return undecided("missing", "no step in the slice was finished")
+    verdict = _within(count.least, count.most, rule)
+    return settled(f"{count}{_over_repeats(count)}", verdict, _basis(count), _incomplete(count))
 
 
 def difference_bound(grid: Grid, first: Sequence[Unit], second: Sequence[Unit], rule: Rule) -> Finding:
     """Of two counts or rates."""
     one, other = _count(grid, first, rule), _count(grid, second, rule)
     if not (one.done and other.done):
-        return undecided("one side has no finished step in the slice")
+        return undecided("missing", "one side has no finished step in the slice")
     gap = descriptions.points(one.hits / one.done - other.hits / other.done)
     found = f"{one} against {other}{_over_repeats(one)}, {gap} points"
     reason = _incomplete(max(one, other, key=lambda count: count.total - count.done))
-    return _within(found, one.least - other.most, one.most - other.least, rule, reason)
+    verdict = _within(one.least - other.most, one.most - other.least, rule)
+    return settled(found, verdict, _basis(one, other), reason)
 
 
 def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, rule: Rule) -> Finding:
@@ -63,17 +65,18 @@ def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, r
     steps = counted(len(missing), measure.per)
     lacking = f"{measure.metric} is unfinished or unknown for {steps}" if missing else ""
     if not all(is_unknown(grid, unit) for unit in missing):
-        return undecided(lacking)
+        return undecided("missing", lacking)
     yes_or_no = all(isinstance(unit.value, bool) for units in sides for unit in units if unit.state == "done")
     fills = None, 0.0, 1.0 if yes_or_no and measure.metric not in NUMBERS else math.inf
     values, least, most = (_summaries(grid, sides, measure, fill) for fill in fills)
     if len(values) < len(sides):
         none = "is solved" if measure.stat == "per-solved" else f"has {measure.metric}"
-        return undecided(lacking or f"no {measure.per} {none}{' on one side' if len(sides) > 1 else ''}")
+        why = f"no {measure.per} {none}{' on one side' if len(sides) > 1 else ''}"
+        return undecided("missing", lacking) if lacking else undecided("other", why)
     found, low, high = " against ".join(map(descriptions.number, values)), least[0], most[0]
     if rule.claim == "ratio":
         if not values[1]:
-            return undecided(f"the other side's {measure.metric} is 0, so there is no ratio")
+            return undecided("other", f"the other side's {measure.metric} is 0, so there is no ratio")
         found += f", a ratio of {descriptions.number(values[0] / values[1])}"
         low, high = low / most[1], high / least[1] if least[1] else math.inf
     elif rule.claim == "difference":
@@ -81,7 +84,7 @@ def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, r
     floor, ceiling = (None if bound is None else float(bound) for bound in (rule.at_least, rule.at_most))
     verdict = _verdict(low, high, floor, ceiling)
     found += f" (unknown for {steps})" if missing else ""
-    return settled(found, verdict, lacking if verdict == "inconclusive" else "")
+    return settled(found, verdict, Basis(tuple(map(Side, values)), missing=len(missing)), lacking)
 
 
 def _summaries(
@@ -105,10 +108,13 @@ def _count(grid: Grid, units: Sequence[Unit], rule: Rule) -> _Count:
     return _Count(hits / repeats, how_many(kept, "done") / repeats, total, repeats)
 
 
-def _within(found: str, least: float, most: float, rule: Rule, reason: str) -> Finding:
+def _basis(*counts: _Count) -> Basis:
+    return Basis(tuple(Side(count.hits, count.done) for count in counts))
+
+
+def _within(least: float, most: float, rule: Rule) -> Verdict:
     floor, ceiling = (None if bound is None else proportion(bound) for bound in (rule.at_least, rule.at_most))
-    verdict = _verdict(least, most, floor, ceiling)
-    return settled(found, verdict, reason if verdict == "inconclusive" else "")
+    return _verdict(least, most, floor, ceiling)
 
 
 def _verdict(least: float, most: float, floor: float | None, ceiling: float | None) -> Verdict:

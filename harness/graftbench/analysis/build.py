@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.agents import agent_warnings, history_alerts
+from graftbench.analysis.by_model import results_by_model
 from graftbench.analysis.calls import call_warnings
 from graftbench.analysis.gates import lost_at, results_of
 from graftbench.analysis.grid import Grid
@@ -17,6 +18,7 @@ from graftbench.analysis.units import Sampler
 from graftbench.core.phrasing import counted
 from graftbench.core.stats.verdicts import Verdict, combine
 from graftbench.grading.facts import Served
+from graftbench.records.manifest import Manifest
 from graftbench.study.briefs.schema import Brief
 
 NOTICES = {
@@ -58,6 +60,7 @@ class Evidence:
     """Who vouches that the plan came first. Of several runs, the least that holds."""
     witnessing: tuple[str, ...] = ()
     """That, in sentences."""
+    manifests: tuple[Manifest, ...] = ()
 
 
 def analysis_of(evidence: Evidence) -> Analysis:
@@ -95,6 +98,9 @@ def analysis_of(evidence: Evidence) -> Analysis:
         rows=grid.rows,
         run_of=evidence.run_of,
         judgements=evidence.judgements,
+        brief=evidence.brief,
+        manifests=evidence.manifests,
+        by_model=results_by_model(grid, results),
     )
 
 

@@ -90,6 +90,11 @@ def measured(measure: Measure, *, numeric: bool = False) -> str:
         plain = measure.metric in ("success", JUDGED) and measure.at == "every-step"
         metric += " per task" if plain else f" at {measure.at.replace('-', ' ')} of a task"
     terms = [metric, *([describe(measure.where)] if measure.where else [])]
+    terms += [f"among steps with {measure.among}"] if measure.among else []
+    terms += [f"according to {measure.judge}"] if measure.judge else []
+    terms += (
+        [f"for {' and '.join(measure.for_models)} or an unregistered model"] if measure.for_models else []
+    )
     terms += [f"by {' and '.join(measure.by)}"] if measure.by else []
     terms += [f"pooled over {' and '.join(measure.pool)}"] if measure.pool else []
     return ", ".join(terms)
@@ -107,7 +112,9 @@ def rule_of(claim: Claim, against: str, *, numeric: bool) -> str:
         "difference": f"{arms} minus {against} {bounds_of(claim, '' if numeric else ' points')}",
         "ratio": f"{arms} over {against} {bounds_of(claim)}",
     }.get(str(claim.claim), f"{arms} {bounds_of(claim)}")
-    return f"{demand} ({measured(claim, numeric=summed)})"
+    share = share_of(claim.on_models)
+    models = f", on {share.part} of every {share.whole} models" if share else ""
+    return f"{demand} ({measured(claim, numeric=summed)}){models}"
 
 
 def original_rule(rule: Rule, alpha: float, *, judged: bool) -> str:

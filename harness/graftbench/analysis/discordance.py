@@ -8,6 +8,8 @@ from graftbench.analysis.published import published_for
 from graftbench.study.briefs.claims import JUDGED, Claim, Table, share_of
 from graftbench.study.briefs.schema import Brief, variant_tags
 
+_WHAT_IS_COUNTED = ("metric", "among", "per", "at")
+
 
 def published_discordance(brief: Brief, claim: Claim, group: Group) -> float | None:
     """From the published pairs or, failing those, the gap between two counts, which it cannot be less than.
@@ -45,17 +47,17 @@ def _shares(brief: Brief, claim: Claim, group: Group) -> Iterator[float]:
 
 def _figures(brief: Brief, tables: Iterable[Table], claim: Claim, group: Group) -> dict[str, str]:
     """By model, from the tables that have a line for the same metric on the same steps."""
-    judge = brief.judging.judges[0] if brief.judging else None
+    judge = claim.judge or (brief.judging.judges[0] if brief.judging else None)
     settled = {"arm", "section", "model", *variant_tags(group.variant)}
     wanted = {key: values for key, values in claim.where.items() if key not in settled}
     wanted |= {key: (value,) for key, value in group.by.items()}
     found: dict[str, str] = {}
-    for table in tables:
+    for term, table in (each for whole in tables for each in whole.each_value()):
         split = [key for key in table.by if key not in settled]
         line = {key: wanted[key][0] for key in split if len(wanted.get(key, ())) == 1}
         steps = {key: values for key, values in table.where.items() if key not in settled}
         steps |= {key: (value,) for key, value in line.items()}
-        same_metric = (table.metric, table.per, table.at) == (claim.metric, claim.per, claim.at)
-        if same_metric and len(line) == len(split) and steps == wanted:
-            found = dict(published_for(table, replace(group, by=line), brief.models, judge)) | found
+        same_metric = all(getattr(table, key) == getattr(claim, key) for key in _WHAT_IS_COUNTED)
+        if same_metric and table.judge in (None, judge) and len(line) == len(split) and steps == wanted:
+            found = dict(published_for(table, replace(group, by=line | term), brief.models, judge)) | found
     return found

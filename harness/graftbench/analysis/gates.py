@@ -1,11 +1,11 @@
 """Gates and hypotheses: each claim on each of its groups, adjusted within its family, then combined."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.bounds import count_bound, difference_bound, value_bound
-from graftbench.analysis.findings import Finding, undecided
+from graftbench.analysis.findings import Decision, Finding, left_open, undecided
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.inference import original_test, paired_test, rate_test
 from graftbench.analysis.judges import Panel
@@ -13,7 +13,7 @@ from graftbench.analysis.model import Check, GateResult, Row
 from graftbench.analysis.trials import Trial, adjust, check_of
 from graftbench.analysis.units import Pairing, Sampler
 from graftbench.core.slices import describe
-from graftbench.core.stats.verdicts import Verdict, combine
+from graftbench.core.stats.verdicts import Verdict, at_least, combine
 from graftbench.study.briefs.claims import JUDGED, MARGIN_CLAIMS, PAIRED_CLAIMS, Claim, Rule, share_of
 from graftbench.study.briefs.schema import Brief
 
@@ -54,6 +54,7 @@ def _checks(grid: Grid, panel: Panel, leaves: Sequence[Claim]) -> Iterator[tuple
         yield tuple(
             check_of(
                 selection,
+                sampler.other_group(selection),
                 trials,
                 _find(sampler, panel, selection, leaf.original) if leaf.original else None,
                 sampler.unchecked(selection),
@@ -76,8 +77,10 @@ def _trials(
 
 def _find(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
     grid, measure = sampler.grid, sampler.measure
+    if absent := _absent(grid, selection):
+        return undecided("absent", f"{' and '.join(absent)} did not run")
     if obstacle := _obstacle(sampler, selection, rule):
-        return undecided(obstacle)
+        return undecided("other", obstacle)
     if measure.metric == JUDGED:
         return _judged(sampler, panel, selection, rule)
     if rule.claim == "rate":
@@ -100,36 +103,39 @@ def _paired(sampler: Sampler, pairing: Pairing, rule: Rule) -> Finding:
 
 
 def _judged(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
-    if not panel.judges[0].calibrated:
-        return undecided("the primary judge has not passed calibration")
-    pairings = [panel.pairs(sampler, selection, judge.role) for judge in (panel.judges[0], *panel.dissenters)]
+    named = sampler.measure.judge
+    judges = [j for j in panel.judges if j.role == named] or [panel.judges[0], *panel.dissenters]
+    if not judges[0].calibrated:
+        return undecided("judge", f"{named or 'the primary judge'} has not passed calibration")
+    pairings = [panel.pairs(sampler, selection, judge.role) for judge in judges]
     primary, *others = (_paired(sampler, pairing, rule) for pairing in pairings)
-    readable = panel.pairs(sampler, selection, panel.judges[0].role, unreadable="missing")
+    readable = panel.pairs(sampler, selection, judges[0].role, unreadable="missing")
     # The original's rule takes an unreadable verdict for a tie.
     strict = _paired(sampler, readable, rule) if rule.claim in PAIRED_CLAIMS else primary
     flipping = panel.too_many_flips(pairings[0]) if rule.claim in MARGIN_CLAIMS else ""
 
-    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
-        verdict, reason = primary.decide(adjusted)
+    def decide(adjusted: Sequence[float | None]) -> Decision:
+        decision = primary.decide(adjusted)
+        verdict = decision.verdict
         if flipping and verdict != "fail":
-            return "inconclusive", flipping
+            return left_open("judge", flipping)
         if verdict == "inconclusive":
-            return verdict, reason
+            return decision
         if strict.alone != primary.alone:
-            return "inconclusive", "the judge's unreadable verdicts, shown as ties, could change the verdict"
+            return left_open(
+                "judge", "the judge's unreadable verdicts, shown as ties, could change the verdict"
+            )
         if any(other.alone != verdict for other in others):
-            return "inconclusive", "the judges seldom agree, and give this claim different verdicts"
-        return verdict, reason
+            return left_open("judge", "the judges seldom agree, and give this claim different verdicts")
+        return decision
 
     tests = [finding.p_at for finding in (primary, strict, *others) if finding.p_at]
     p_at = (lambda floor: max(test(floor) for test in tests)) if tests else None
-    return Finding(primary.found, decide, primary.p, p_at)
+    return Finding(primary.found, decide, primary.p, p_at, primary.basis)
 
 
 def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
     measure = sampler.measure
-    if absent := _absent(sampler.grid, selection):
-        return f"{' and '.join(absent)} did not run"
     if not selection.rows:
         return f"no step of {selection.group.name} is in the slice {describe(measure.where)}"
     counts = any(map(share_of, (rule.at_least, rule.at_most)))
@@ -156,16 +162,30 @@ def _result(
     checked: Iterator[tuple[Check, ...]],
     whole: bool = True,
 ) -> GateResult:
+    """`checked` gives the checks of each of the claim's leaves in turn."""
     parts = tuple(
         _result(grid, f"{name}.{number}", part, decides, checked, whole=False)
         for number, part in enumerate(claim.parts, 1)
     )
-    checks = () if parts else next(checked)
+    return result_of(grid, name, claim, decides, parts, () if parts else next(checked), whole=whole)
+
+
+def result_of(
+    grid: Grid,
+    name: str,
+    claim: Claim,
+    decides: bool,
+    parts: tuple[GateResult, ...],
+    checks: tuple[Check, ...],
+    *,
+    whole: bool,
+) -> GateResult:
+    """A claim's verdict from those of its parts, or of its checks."""
     members: Sequence[GateResult | Check] = parts or checks
-    join = _any_of if claim.any else combine
-    verdict = join(member.verdict for member in members)
-    has_original = claim.original or any(part.original for part in parts)
-    original = join(member.original or member.verdict for member in members) if has_original else None
+    ballots, needed = ballots_of(claim, parts, checks)
+    verdict = at_least(needed, (combine(member.verdict for member in ballot) for ballot in ballots))
+    theirs = (combine(member.original or member.verdict for member in ballot) for ballot in ballots)
+    original = at_least(needed, theirs) if claim.original or any(part.original for part in parts) else None
     originals = (
         [descriptions.original_rule(claim.original, grid.brief.alpha, judged=claim.metric == JUDGED)]
         if claim.original
@@ -180,21 +200,36 @@ def _result(
         original=original,
         original_rule="; ".join(dict.fromkeys(originals + [p.original_rule for p in parts if p.original])),
         decides=decides,
+        claim=claim,
         checks=checks,
         parts=parts,
-        lost_at=lost_at(members, needs_all=not claim.any) if verdict == "pass" else None,
+        lost_at=_lost_among(ballots, needed) if verdict == "pass" else None,
         unchecked=verdict == "inconclusive" and any(member.unchecked for member in members),
     )
 
 
-def lost_at(members: Sequence[GateResult | Check], *, needs_all: bool = True) -> float | None:
-    """The correlation at which a pass that rests on these is lost. None if none of them assumes any."""
-    each = [member.lost_at for member in members if member.verdict == "pass"]
+def ballots_of(
+    claim: Claim, parts: Sequence[GateResult], checks: Sequence[Check]
+) -> tuple[list[Sequence[GateResult | Check]], int]:
+    """A claim's members in sets that stand or fall together, and how many of the sets must pass."""
+    if claim.any:
+        return [[part] for part in parts], 1
+    if claim.on_models and checks:
+        models = dict.fromkeys(check.group.model for check in checks)
+        return [[c for c in checks if c.group.model == m] for m in models], claim.models_needed(len(models))
+    return [parts or checks], 1
+
+
+def lost_at(members: Sequence[GateResult | Check]) -> float | None:
+    """The correlation at which a pass that rests on all of these is lost. None if none assumes any."""
+    return min((member.lost_at for member in members if member.lost_at is not None), default=None)
+
+
+def _lost_among(ballots: Sequence[Sequence[GateResult | Check]], needed: int) -> float | None:
+    each = [lost_at(ballot) for ballot in ballots if all(member.verdict == "pass" for member in ballot)]
     if all(correlation is None for correlation in each):
         return None
-    return (min if needs_all else max)(
-        math.inf if correlation is None else correlation for correlation in each
-    )
+    return sorted(math.inf if correlation is None else correlation for correlation in each)[-needed]
 
 
 def _rule(grid: Grid, claim: Claim) -> str:
@@ -204,11 +239,6 @@ def _rule(grid: Grid, claim: Claim) -> str:
     rest = {key: values for key, values in sampler.against.items() if key != "arm"}
     against = " ".join([*sampler.against.get("arm", ()), *([describe(rest)] if rest else [])])
     return descriptions.rule_of(claim, against, numeric=sampler.kind == "number")
-
-
-def _any_of(parts: Iterable[Verdict]) -> Verdict:
-    found = set(parts)
-    return "pass" if "pass" in found else "fail" if found == {"fail"} else "inconclusive"
 
 
 def _why(grid: Grid, members: Sequence[GateResult | Check], verdict: Verdict, *, alone: bool) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from graftbench.analysis.model import Group, Row
 from graftbench.analysis.scoring import AS_SHOWN, Scoring, alternatives, as_reported
 from graftbench.core.slices import Slice, matches
+from graftbench.gateway.names import same_model
 from graftbench.study.briefs.claims import Measure
 from graftbench.study.briefs.metrics import RUNNING_TAGS, UNGRADED
 from graftbench.study.briefs.schema import Brief, Condition, variant_tags
@@ -108,7 +109,7 @@ class Grid:
         """One for each arm, value of `by`, and section, variant and model that is not pooled."""
         against = other_side(self.brief, measure)
         apart: dict[tuple[str | None, ...], list[Strand]] = defaultdict(list)
-        for model, condition in product(self.models, first_sides(self.conditions, measure)):
+        for model, condition in product(self._models_of(measure), first_sides(self.conditions, measure)):
             column = Column(condition, model)
             others = partners(self.conditions, condition, against) if against else []
             if admits(measure.where, column.labels) and (others or not against):
@@ -174,6 +175,10 @@ class Grid:
             key = row["section"], row["arm"], row["variant"], row["task"]
             lengths[key] = max(row["step"], lengths.get(key, 0))
         return lengths
+
+    def _models_of(self, measure: Measure) -> list[str]:
+        exempt = [m for m in self.brief.models if m not in measure.for_models] if measure.for_models else []
+        return [model for model in self.models if not any(same_model(model, other) for other in exempt)]
 
     @staticmethod
     def _other_model(model: str, against: Slice) -> str:

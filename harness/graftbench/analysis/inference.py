@@ -15,9 +15,9 @@ from graftbench.analysis.estimates import (
     shape_of,
     task_noun,
 )
-from graftbench.analysis.findings import Finding, settled, undecided
+from graftbench.analysis.findings import Decision, Finding, left_open, settled, undecided
 from graftbench.analysis.grid import Grid
-from graftbench.analysis.model import Pair, Unit
+from graftbench.analysis.model import Basis, Pair, Side, Unit
 from graftbench.core.phrasing import counted
 from graftbench.core.stats import verdicts
 from graftbench.core.stats.clusters import inflation
@@ -38,25 +38,29 @@ def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule,
     """`flips` are the ties in which a judge's verdict changed with the order of the texts."""
     shown = difference_of(grid, pairs, measure)
     if not shown.n:
-        return undecided(no_pairs(pairs, measure))
+        return undecided("missing" if pairs else "other", no_pairs(pairs, measure))
     missing = len(scored(pairs, "for")) - shown.n
+    sides = tuple(
+        Side(sum(bool(u.value) for u in side), shown.n) for side in zip(*scored(pairs), strict=True)
+    )
+    basis = Basis(sides, shown, flips, len(pairs) - shown.n - missing, missing)
     if rule.claim == "inferior":
         pairs = [Pair(second, first) for first, second in pairs]
     found = difference_of(grid, pairs, measure) if rule.claim == "inferior" else shown
     low, high = (difference_of(grid, pairs, measure, fill) if missing else found for fill in _FILLS)
     margin = (rule.margin or 0) / 100
 
-    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
+    def decide(adjusted: Sequence[float | None]) -> Decision:
         ends = _judge(rule, low, adjusted[1]), _judge(rule, high, adjusted[2])
         verdict = _despite_missing(*ends, low, high, two_sided=rule.claim == "equivalent")
         if verdict != "inconclusive":
-            return verdict, ""
+            return Decision(verdict)
         if ends != (verdict, verdict):
-            return verdict, _hangs_on(missing, "pair")
+            return left_open("missing", _hangs_on(missing, "pair"))
         if _judge(rule, found, None) == "pass":
-            return verdict, _HOLM
+            return left_open("size", _HOLM)
         if rule.claim in ("superior", "inferior"):
-            return verdict, _no_gap_shown(found)
+            return left_open("size", _no_gap_shown(found))
         too_few = _too_few(
             grid,
             [pair.first for pair in scored(pairs)],
@@ -65,33 +69,35 @@ def paired_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule,
             "tie",
             in_family=adjusted[0] is not None,
         )
-        return verdict, too_few or f"the interval reaches both sides of the {rule.margin:g}-point margin"
+        return left_open(
+            "size", too_few or f"the interval reaches both sides of the {rule.margin:g}-point margin"
+        )
 
     def p(comparison: Comparison) -> float:
         return _p(rule, comparison)
 
     shape = shape_of(grid, [pair.first for pair in scored(pairs, "for")], measure)
     p_at = _p_at(p, (low, high), shape) if rule.claim in MARGIN_CLAIMS else None
-    return Finding(_figures(shown, measure, flips), decide, (p(found), p(low), p(high)), p_at)
+    return Finding(_figures(shown, measure, flips), decide, (p(found), p(low), p(high)), p_at, basis)
 
 
 def original_test(grid: Grid, pairs: Sequence[Pair], measure: Measure, rule: Rule) -> Finding:
     """An earlier study's rule: every pair is taken as independent, and there is no third verdict."""
     if not scored(pairs):
-        return undecided(no_pairs(pairs, measure))
-    low, high = (
+        return undecided("missing" if pairs else "other", no_pairs(pairs, measure))
+    found, low, high = (
         compare_totals(Counts(*map(sum, zip(*counts_of(pairs, fill), strict=True))), alpha=grid.brief.alpha)
-        for fill in _FILLS
+        for fill in (None, *_FILLS)
     )
     ends = _original(rule, measure, low), _original(rule, measure, high)
     verdict = _despite_missing(*ends, low, high, two_sided=rule.claim == "no-difference")
-    return settled("", verdict)
+    return settled("", verdict, Basis((), found))
 
 
 def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -> Finding:
     found, missing = rate_of(grid, units, measure), how_many(units, "missing")
     if not found.n:
-        return undecided("no step in the slice was finished and scored")
+        return undecided("missing", "no step in the slice was finished and scored")
     low, high = (rate_of(grid, units, measure, fill) if missing else found for fill in _FILLS)
     above = rule.at_least is not None
     bar = proportion(rule.at_least or rule.at_most or 0)
@@ -103,27 +109,30 @@ def rate_test(grid: Grid, units: Sequence[Unit], measure: Measure, rule: Rule) -
     def p(rate: Rate) -> float:
         return verdicts.two_sided(rate.threshold_p(bar) if above else 1 - rate.threshold_p(bar))
 
-    def decide(adjusted: Sequence[float | None]) -> tuple[Verdict, str]:
+    def decide(adjusted: Sequence[float | None]) -> Decision:
         ends = judge(low, adjusted[1]), judge(high, adjusted[2])
         verdict = verdicts.unanimous(*ends)
         if verdict != "inconclusive":
-            return verdict, ""
+            return Decision(verdict)
         if ends != (verdict, verdict):
-            return verdict, _hangs_on(missing, measure.per)
+            return left_open("missing", _hangs_on(missing, measure.per))
         if judge(found, None) == "pass":
-            return verdict, _HOLM
+            return left_open("size", _HOLM)
         done = [unit for unit in units if unit.state == "done"]
         too_few = _too_few(
             grid, done, measure, 1 - bar if above else bar, "run", in_family=adjusted[0] is not None
         )
-        return verdict, too_few or f"the interval reaches both sides of {descriptions.percent(bar)}%"
+        return left_open(
+            "size", too_few or f"the interval reaches both sides of {descriptions.percent(bar)}%"
+        )
 
     figures = (
         f"{found.successes}/{found.n} = {descriptions.percent(found.rate)}% "
         f"({descriptions.rate_interval(found)})"
     )
     shape = shape_of(grid, [unit for unit in units if unit.state != "blocked"], measure)
-    return Finding(figures, decide, (p(found), p(low), p(high)), _p_at(p, (low, high), shape))
+    basis = Basis((Side(found.successes, found.n),), found, 0, how_many(units, "blocked"), missing)
+    return Finding(figures, decide, (p(found), p(low), p(high)), _p_at(p, (low, high), shape), basis)
 
 
 def _p_at(

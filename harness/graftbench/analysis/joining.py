@@ -56,6 +56,7 @@ def evidence_of(runs: Sequence[Run]) -> Evidence:
         warnings=tuple(dict.fromkeys(warnings)),
         served=tuple(served for grades in graded for served in grades.served),
         other_runs=tuple(other_runs(*runs).warnings()),
+        manifests=tuple(manifests),
         edition=lock.edition if lock else None,
         witness=min((found.standing for found in witnessed), key=get_args(WitnessStanding).index),
         witnessing=tuple(

@@ -14,12 +14,17 @@ from graftbench.core.stats.agreement import Agreement
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
 from graftbench.core.stats.verdicts import Verdict
-from graftbench.study.briefs.claims import Measure
+from graftbench.records.manifest import Manifest
+from graftbench.study.briefs.claims import Claim, Measure
+from graftbench.study.briefs.schema import Brief
 
 Row: TypeAlias = Mapping[str, Json]
 """A line of grades.jsonl, or a judgement."""
 
 State: TypeAlias = Literal["done", "blocked", "missing"]
+
+Cause: TypeAlias = Literal["size", "missing", "absent", "blocked", "rerolled", "judge", "unchecked", "other"]
+"""Why a claim is inconclusive. Only `size` is cured by more tasks."""
 
 
 class Unit(NamedTuple):
@@ -120,6 +125,24 @@ class Contrast:
     """Pairs whose verdict changed with the order of the texts. Like ties, they stay in n."""
 
 
+class Side(NamedTuple):
+    """What one side of a claim came to: `amount` of `of`, or just an amount."""
+
+    amount: float
+    of: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """The figures on which a check rests. A bound on what was observed has no estimate."""
+
+    sides: tuple[Side, ...]
+    estimate: Comparison | Rate | None = None
+    flips: int = 0
+    blocked: int = 0
+    missing: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     """A claim applied to one group."""
@@ -139,6 +162,13 @@ class Check:
     """Of a pass that assumes a correlation within tasks: the least at which it is lost, or infinity."""
     unchecked: bool = False
     """Inconclusive in a rehearsal, for wording that the reader cannot parse."""
+    cause: Cause | None = None
+    """The kind of `reason`."""
+    family_size: int = 1
+    basis: Basis | None = None
+    against: Group | None = None
+    original_p: float | None = None
+    """Where the earlier study's rule makes a test."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +187,8 @@ class GateResult:
     original_rule: str
     decides: bool
     """False for a hypothesis."""
+    claim: Claim
+    """With what it inherits."""
     checks: tuple[Check, ...] = ()
     parts: tuple[GateResult, ...] = ()
     lost_at: float | None = None
@@ -255,6 +287,33 @@ class Amendment:
 
 
 @dataclass(frozen=True, slots=True)
+class Outlook:
+    """The size at which claims that are open for want of tasks would probably get a verdict."""
+
+    names: tuple[str, ...]
+    sections: tuple[str, ...]
+    noun: str
+    """What the tasks of those sections are called."""
+    tasks: int
+    """Those that ran."""
+    needed: int | None
+    """None if no practical size would do."""
+    cost_per_task: float | None
+    """Of all of this model's arms, and its share of the judges."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelResult:
+    """The gates and hypotheses with one model's checks alone, or with those that pool the models."""
+
+    model: str | None
+    verdict: Verdict | None
+    gates: tuple[GateResult, ...]
+    outlooks: tuple[Outlook, ...]
+    """One for the gates together or, in a study with none, one for each hypothesis."""
+
+
+@dataclass(frozen=True, slots=True)
 class Analysis:
     name: str
     """Of its folder under analyses/."""
@@ -293,6 +352,9 @@ class Analysis:
     run_of: Sequence[int]
     """For each row, the index of its run."""
     judgements: Sequence[Row]
+    brief: Brief
+    manifests: tuple[Manifest, ...]
+    by_model: tuple[ModelResult, ...]
 
     @property
     def missing(self) -> str:

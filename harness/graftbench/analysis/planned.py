@@ -1,7 +1,7 @@
 """The statistical tests that a brief's claims will make, each with its size and the truth assumed for it."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -119,6 +119,13 @@ class PlannedGate:
     def power_at(self, tasks: int) -> float:
         """Tests that must all pass are taken as independent. Of alternatives, only the likeliest counts."""
         chances = [test.power_at(test.shape.tasks * tasks // max(1, self.tasks)) for test in self.tests]
+        if self.tests and self.tests[0].claim.on_models:
+            models: dict[str | None, float] = defaultdict(lambda: 1.0)
+            for test, chance in zip(self.tests, chances, strict=True):
+                models[test.group.model] *= chance
+            return power.chance_of_at_least(
+                self.tests[0].claim.models_needed(len(models)), [*models.values()]
+            )
         chances += (part.power_at(tasks) for part in self.parts)
         return max(chances) if self.any else math.prod(chances)
 

@@ -76,7 +76,8 @@ def arms_to_rehearse(brief: Brief) -> set[str]:
     for leaf in (leaf for gate in brief.gates.values() for leaf in gate.leaves()):
         if leaf.claim not in TESTED_CLAIMS:
             continue
-        against, graded = other_side(brief, leaf) or {}, leaf.metric.partition("=")[0] not in BUILT_IN
+        against = other_side(brief, leaf) or {}
+        graded = leaf.among or leaf.metric.partition("=")[0] not in BUILT_IN
         if graded or "window" in (*leaf.where, *leaf.by, *against):
             arms.update(leaf.arm or brief.arms)
         if graded or "window" in against:

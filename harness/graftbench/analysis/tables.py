@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from graftbench.analysis import descriptions
 from graftbench.analysis.estimates import (
@@ -48,12 +49,13 @@ def contrasts_of(grid: Grid, panel: Panel, *, registered: bool) -> list[Contrast
     found: dict[tuple[object, ...], Contrast] = {}
     for table, declared, margin in _wanted(grid):
         sampler = Sampler(grid, table)
+        roles = [judge.role for judge in panel.judges if table.judge in (None, judge.role)]
         if sampler.problem or sampler.kind == "number":
             continue
         for selection in grid.selections(table):
-            for judge in [judge.role for judge in panel.judges] if table.metric == JUDGED else [None]:
+            for judge in roles if table.metric == JUDGED else [None]:
                 group, against = selection.group, _other_label(sampler, selection)
-                key = (descriptions.measured(table), table.icc_floor, group.name, group.model, against, judge)
+                key = (_title(table), table.icc_floor, group.name, group.model, against, judge)
                 contrast = found.get(key) or _contrast(
                     sampler, panel, selection, judge, registered and declared
                 )
@@ -65,7 +67,7 @@ def contrasts_of(grid: Grid, panel: Panel, *, registered: bool) -> list[Contrast
 def unreadable(grid: Grid) -> Iterator[str]:
     """A warning for each table or comparison that shows nothing although its arms ran."""
     for table in (*grid.brief.tables, *grid.brief.comparisons):
-        sampler, selections = Sampler(grid, table), grid.selections(table)
+        sampler, selections = Sampler(grid, table.each_value()[0][1]), grid.selections(table)
         if not any(grid.rows_of(strand.column) for s in selections for strand in s.strands):
             continue
         problem = sampler.problem
@@ -96,20 +98,21 @@ def _value(grid: Grid, units: Sequence[Unit], table: claims.Table) -> float | No
 
 
 def _table(grid: Grid, table: claims.Table, registered: bool) -> Table:
-    sampler = Sampler(grid, table)
-    numeric, lines = sampler.kind == "number", []
-    for selection in [] if sampler.problem else grid.selections(table):
-        if units := sampler.units(selection.rows):
+    samplers = [(term, Sampler(grid, each)) for term, each in table.each_value()]
+    numeric, lines = samplers[0][1].kind == "number", []
+    for selection, (term, sampler) in product(grid.selections(table), samplers):
+        if units := [] if sampler.problem else sampler.units(selection.rows):
+            group = replace(selection.group, by={**selection.group.by, **term})
             lines.append(
                 Line(
-                    group=selection.group,
+                    group=group,
                     rate=None if numeric else rate_of(grid, units, table),
                     value=_value(grid, units, table) if numeric else None,
                     n=how_many(units, "done"),
                     blocked=how_many(units, "blocked"),
                     missing=how_many(units, "missing"),
                     units=units,
-                    published=published_for(table, selection.group, grid.brief.models),
+                    published=published_for(table, group, grid.brief.models),
                 )
             )
     measured = descriptions.measured(table, numeric=numeric)
@@ -151,7 +154,7 @@ def _contrast(
     blocked = len(pairs) - len(scored(pairs, "for"))
     zeroed = [Pair(*map(unblocked, pair)) for pair in pairs] if blocked and not judge else None
     return Contrast(
-        title=descriptions.measured(measure),
+        title=_title(measure),
         registered=registered,
         group=selection.group,
         against=_other_label(sampler, selection),
@@ -167,6 +170,11 @@ def _contrast(
         judge=judge,
         flips=flips,
     )
+
+
+def _title(measure: Measure) -> str:
+    """A contrast names its judge apart."""
+    return descriptions.measured(measure.model_copy(update={"judge": None}))
 
 
 def _other_label(sampler: Sampler, selection: Selection) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from graftbench.analysis.findings import Finding
+from graftbench.analysis.findings import Decision, Finding, left_open
 from graftbench.analysis.grid import Selection
-from graftbench.analysis.model import Check
+from graftbench.analysis.model import Check, Group
 from graftbench.analysis.scoring import Scoring
 from graftbench.core.phrasing import counted
 from graftbench.core.stats.clusters import correlation_lost_at
 from graftbench.core.stats.multiplicity import holm
+from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.verdicts import Verdict
 from graftbench.study.briefs.claims import PAIRED_CLAIMS, Claim
 
@@ -23,13 +24,14 @@ class Trial:
     scoring: Scoring
     finding: Finding
     adjusted: Sequence[float | None] = (None, None, None)
+    family_size: int = 1
     p_at: Callable[[float], float] | None = field(init=False)
     """The finding's, adjusted if it has a family."""
 
     def __post_init__(self) -> None:
         self.p_at = self.finding.p_at
 
-    def decide(self) -> tuple[Verdict, str]:
+    def decide(self) -> Decision:
         return self.finding.decide(self.adjusted)
 
 
@@ -44,17 +46,24 @@ def adjust(leaves: Sequence[Claim], trials: Sequence[Sequence[Trial]]) -> None:
 
 
 def check_of(
-    selection: Selection, trials: Sequence[Trial], original: Finding | None, unchecked: int, alpha: float
+    selection: Selection,
+    against: Group | None,
+    trials: Sequence[Trial],
+    original: Finding | None,
+    unchecked: int,
+    alpha: float,
 ) -> Check:
     """`trials` are under each scoring, first the one that is shown; `unchecked` counts such steps."""
     shown = trials[0]
-    verdict, reason = shown.decide()
-    dissent = next((trial for trial in trials[1:] if trial.decide()[0] != verdict), None)
+    verdict, reason, cause = shown.decide()
+    dissent = next((trial for trial in trials[1:] if trial.decide().verdict != verdict), None)
     if dissent and verdict != "inconclusive":
-        verdict, reason = "inconclusive", _disagreement(verdict, dissent)
+        verdict, reason, cause = _disagreement(verdict, dissent)
     is_unchecked = verdict == "inconclusive" and unchecked > 0
     if is_unchecked:
         reason = f"it rests on {counted(unchecked, 'step')} with wording that the reader cannot parse"
+        cause = "unchecked"
+    tested = original.basis.estimate if original and original.basis else None
     tests = [trial.p_at for trial in trials if trial.p_at and verdict == "pass"]
     return Check(
         group=selection.group,
@@ -67,6 +76,11 @@ def check_of(
         rows=selection.rows,
         lost_at=correlation_lost_at(lambda floor: all(p(floor) <= alpha for p in tests)) if tests else None,
         unchecked=is_unchecked,
+        cause=cause,
+        family_size=shown.family_size,
+        basis=shown.finding.basis,
+        against=against,
+        original_p=tested.p if isinstance(tested, Comparison) else None,
     )
 
 
@@ -86,15 +100,19 @@ def _adjust_family(members: Sequence[Trial]) -> None:
 
     adjusted = zip(*map(holm, zip(*p_values, strict=True)), strict=True)
     for number, (trial, own) in enumerate(zip(members, adjusted, strict=True)):
+        trial.family_size = len(members)
         trial.adjusted = own if trial.finding.p else trial.adjusted
         trial.p_at = partial(member_at, number) if trial.p_at else None
 
 
-def _disagreement(verdict: Verdict, dissent: Trial) -> str:
+def _disagreement(verdict: Verdict, dissent: Trial) -> Decision:
     if dissent.scoring.rerolled_as_missing:
-        return (
+        return left_open(
+            "rerolled",
             f"it would {verdict} as recorded, but that could hang on re-rolled steps, where a reply was "
-            "given up and another bought"
+            "given up and another bought",
         )
     found = f": {dissent.finding.found}" if dissent.finding.found else ""
-    return f"it would {verdict} with blocked steps left out, but not with them scored 0{found}"
+    return left_open(
+        "blocked", f"it would {verdict} with blocked steps left out, but not with them scored 0{found}"
+    )

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from graftbench.analysis.grid import Grid, Selection, Strand, cell_of
-from graftbench.analysis.model import Pair, Row, State, Unit
+from graftbench.analysis.model import Group, Pair, Row, State, Unit
 from graftbench.core.errors import suggest
 from graftbench.core.slices import label
 from graftbench.study.briefs.claims import JUDGED, Measure
-from graftbench.study.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, is_number
+from graftbench.study.briefs.metrics import BUILT_IN, NUMBERS, UNGRADED, alternatives, is_number
 from graftbench.study.briefs.sides import other_side
 
 Reading: TypeAlias = tuple[State, bool | float | None] | None
@@ -39,7 +40,9 @@ class Sampler:
     def __init__(self, grid: Grid, measure: Measure) -> None:
         self.grid, self.measure = grid, measure
         self.against = other_side(grid.brief, measure) or {}
-        self._name, self._equals, self._wanted = measure.metric.partition("=")
+        self._name, self._equals, wanted = measure.metric.partition("=")
+        self._wanted = {wanted, *alternatives(wanted)}
+        self._among = Sampler(grid, Measure(metric=measure.among)) if measure.among else None
         self._built_in = self._name in BUILT_IN
         self._graded = None if self._built_in else grid.grader_metrics.get(self._name)
 
@@ -51,7 +54,11 @@ class Sampler:
     @property
     def problem(self) -> str:
         """Why the metric cannot be read at all, if it cannot."""
-        name = self._name
+        name, among = self._name, self._among
+        if among and (among.problem or among.kind == "number"):
+            return (
+                among.problem or f'"{among.measure.metric}" is a number, and among needs a yes-or-no metric'
+            )
         if self._built_in:
             return ""
         if self._graded is None:
@@ -60,10 +67,11 @@ class Sampler:
             return f'no step has the metric "{name}"{hint}'
         if str in self._graded.types and not self._equals:
             return f'the metric "{name}" is text, so it needs a value to count, as in "{name}=VALUE"'
-        types, wanted = self._graded.types, self._wanted
+        types = self._graded.types
         if self._equals and types and str not in types:
-            possible = wanted in ("true", "false") if types == {bool} else is_number(wanted)
-            return "" if possible else f'the metric "{name}" is never "{wanted}"'
+            for wanted in alternatives(self.measure.metric.partition("=")[2]):
+                if not (wanted in ("true", "false") if types == {bool} else is_number(wanted)):
+                    return f'the metric "{name}" is never "{wanted}"'
         return ""
 
     @property
@@ -72,7 +80,7 @@ class Sampler:
         if not (self._equals and self._graded and str in self._graded.types):
             return ""
         found = {label(value) for row in self.grid.rows if (value := row["metrics"].get(self._name))}
-        if self._wanted in found:
+        if self._wanted & found:
             return ""
         return (
             f'No step has "{self.measure.metric}"; check its spelling against the grader. '
@@ -106,6 +114,14 @@ class Sampler:
                 yield from self._by_step(strand)
             else:
                 yield from self._in_order(strand, selection)
+
+    def other_group(self, selection: Selection) -> Group | None:
+        """The other side. Its `by` holds the part of the tasks that it is, if it is one."""
+        others = [strand.other for strand in selection.strands if strand.other]
+        if not others:
+            return None
+        part = {key: "|".join(values) for key, values in self.against.items() if key not in others[0].labels}
+        return replace(self.grid.group_of(others, self.measure), by=part)
 
     def in_doubt(self, row: Row) -> bool:
         """Whether this scoring takes the step for missing, although it was finished."""
@@ -186,6 +202,10 @@ class Sampler:
 
     def _read(self, row: Row) -> Reading:
         reading = self._read_built_in(row) if self._built_in else self._read_graded(row)
+        if self._among:
+            # A step that has no grade yet might have been among them.
+            state, holds = self._among._read(row) or ("done", False)
+            reading = (reading if holds else None) if state == "done" else (state, None)
         if reading is None:
             return None
         if self.in_doubt(row):
@@ -197,7 +217,7 @@ class Sampler:
 
     def _read_built_in(self, row: Row) -> Reading:
         name, outcome = self._name, row["outcome"]
-        if name == "outcome" and outcome == self._wanted:
+        if name == "outcome" and outcome in self._wanted:
             return "done", True
         if outcome in _UNSCORED:
             return _UNSCORED[outcome]
@@ -210,7 +230,7 @@ class Sampler:
             return _MISSING if name in NUMBERS else None
         if name == "first_pass_valid":
             return "done", value == "valid"
-        return "done", label(value) == self._wanted if self._equals else value
+        return "done", label(value) in self._wanted if self._equals else value
 
     def _read_graded(self, row: Row) -> Reading:
         metric, section = self._graded, row["section"]
@@ -222,7 +242,7 @@ class Sampler:
             return None
         value = row["metrics"].get(self._name)
         if value is not None:
-            return "done", label(value) == self._wanted if self._equals else value
+            return "done", label(value) in self._wanted if self._equals else value
         return _UNSCORED.get(row["outcome"], ("done", False) if self._equals else None)
 
 

@@ -160,7 +160,8 @@ def _line(line: Line) -> dict[str, Json]:
 
 
 def _table(table: Table) -> dict[str, Json]:
-    measure = table.measure.model_dump(mode="json", include={"metric", "where", "per", "stat", "by", "pool"})
+    keys = {"metric", "where", "per", "stat", "by", "pool", *["among"] * bool(table.measure.among)}
+    measure = table.measure.model_dump(mode="json", include=keys)
     return {
         "title": table.title,
         "registered": table.registered,

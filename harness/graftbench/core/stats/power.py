@@ -85,6 +85,14 @@ def size_for(power_at: Callable[[int], float], target: float = TARGET) -> int | 
     return None
 
 
+def chance_of_at_least(needed: int, chances: Sequence[float]) -> float:
+    """That so many of these independent events happen."""
+    exactly = [1.0]
+    for chance in chances:
+        exactly = [a * (1 - chance) + b * chance for a, b in zip([*exactly, 0], [0, *exactly], strict=True)]
+    return math.fsum(exactly[needed:])
+
+
 def effective_size(clusters: int, size: float, icc_floor: float | None = None) -> float:
     """What this many clusters of `size` observations are worth in independent ones."""
     return clusters * size / inflation(size, floor_of(icc_floor))

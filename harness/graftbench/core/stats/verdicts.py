@@ -59,6 +59,12 @@ def combine(parts: Iterable[Verdict]) -> Verdict:
     return _verdict(found == {"pass"}, "fail" in found)
 
 
+def at_least(needed: int, parts: Iterable[Verdict]) -> Verdict:
+    """It passes if so many parts do, and fails once too few are left that could."""
+    found = list(parts)
+    return _verdict(found.count("pass") >= needed, len(found) - found.count("fail") < needed)
+
+
 def unanimous(first: Verdict, *others: Verdict) -> Verdict:
     """A verdict stands only if every way of scoring the missing or blocked steps gives it."""
     return first if all(other == first for other in others) else "inconclusive"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple, Self, get_args
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from graftbench.core.canonical import Json
 from graftbench.core.errors import refuse_first
 from graftbench.core.schema import Strict
-from graftbench.core.slices import Slice
+from graftbench.core.slices import Slice, label
 
 JUDGED = "judged"
 """The metric that stands for the judges' verdicts against the control."""
@@ -50,6 +51,13 @@ def _bound(bound: float | str) -> float | str:
     return bound
 
 
+def _share_of_models(given: Json) -> Json:
+    share = share_of(str(given))
+    if share is None or not 0 < share.part <= share.whole:
+        raise ValueError(f'"{given}" is not a share of the models; for two of every three, write 2/3')
+    return given
+
+
 def _figure(figure: float | str | None) -> float | str | None:
     if isinstance(figure, str) and not _PUBLISHED.fullmatch(figure):
         raise ValueError(
@@ -61,6 +69,10 @@ def _figure(figure: float | str | None) -> float | str | None:
 
 def _listed(value: Json) -> Json:
     return [value] if isinstance(value, str) else value
+
+
+def _labelled(values: Json) -> Json:
+    return [label(value) for value in values] if isinstance(values, list | tuple) else values
 
 
 def _under(key: str) -> BeforeValidator:
@@ -92,9 +104,15 @@ class Measure(Strict):
     against: Annotated[Slice | None, _under("arm")] = None
     """The other side: an arm, or the keys that differ from the first side, such as `{third: 1}`."""
     metric: str = "success"
-    """A built-in or a grader's metric. `NAME=VALUE` counts the steps where it has that value."""
+    """A built-in or a grader's metric. `NAME=A` or `NAME=A|B` counts the steps with such a value."""
+    among: str | None = None
+    """A yes-or-no metric. Only the steps where it holds count, and a pair needs it on both sides."""
+    judge: str | None = None
+    """With `metric: judged`, the one judge whose verdicts count, by its role."""
     where: Slice = Field(default_factory=dict)
     """The steps that count. A pair counts if its first side does."""
+    for_models: Names = ()
+    """Of the brief's models, the only ones that it is about. Models outside the brief are held to it too."""
     per: Literal["step", "task"] = "step"
     """By task, numbers are added up over its steps in the slice, and a yes-or-no metric follows `at`."""
     at: Literal["every-step", "any-step"] = "every-step"
@@ -113,8 +131,18 @@ class Measure(Strict):
 
 class Table(Measure):
     title: str = ""
+    values: Annotated[tuple[str, ...], BeforeValidator(_labelled, list[str | float | bool])] = ()
+    """Values of the metric, such as a grader's classes, that are each counted on a line of their own."""
     published: dict[str, Figures] = Field(default_factory=dict)
     """By arm (then the values of its variant and of `by`): a figure for each of the brief's models."""
+
+    def each_value(self) -> list[tuple[dict[str, str], Table]]:
+        """The table of each of `values`, with the term that tells its lines apart."""
+        each = [
+            ({self.metric: value}, self.model_copy(update={"metric": f"{self.metric}={value}", "values": ()}))
+            for value in self.values
+        ]
+        return each or [({}, self)]
 
 
 class Rule(Strict):
@@ -175,6 +203,8 @@ class Claim(Rule, Measure):
     """The rule that an earlier study used here. It is shown beside ours and decides nothing."""
     family: str | None = None
     """Tests with the same family name are adjusted together, by Holm's method."""
+    on_models: Annotated[str, BeforeValidator(_share_of_models)] | None = None
+    """Such as `2/3`: it is enough if the claim holds on that share of the models that ran, rounded up."""
     all: tuple[Claim, ...] = ()
     any: tuple[Claim, ...] = ()
 
@@ -191,6 +221,9 @@ class Claim(Rule, Measure):
                 "original goes beside a claim, and names one; move it into the parts of all or any": (
                     self.original is not None and not (self.claim and self.original.claim)
                 ),
+                "on_models goes beside a claim; move it into the parts of all or any": (
+                    self.on_models is not None and not self.claim
+                ),
             },
             "claim",
         )
@@ -205,6 +238,11 @@ class Claim(Rule, Measure):
         keys = {*Measure.model_fields, "family"} - ({"against"} if part.claim in ONE_ARM_CLAIMS else set())
         inherited = {key: getattr(self, key) for key in keys if _is_default(part, key)}
         return part.model_copy(update={**inherited, "where": {**self.where, **part.where}})
+
+    def models_needed(self, models: int) -> int:
+        """On how many of so many models it must hold."""
+        part, whole = share_of(self.on_models) or (1, 1)
+        return math.ceil(models * part / whole)
 
     def leaves(self) -> Iterator[Claim]:
         if self.claim:

@@ -39,6 +39,11 @@ _QUOTED = re.compile(r"""["']([A-Za-z][\w-]*[A-Za-z0-9])["']""")
 _STEM = re.compile(r"""["']([\w-]+)(?:\{|["'] *\+)""")
 
 
+def alternatives(wanted: str) -> list[str]:
+    """The values that `NAME=WANTED` counts."""
+    return wanted.split("|")
+
+
 def is_number(text: str) -> bool:
     """As a row's number reads in `NAME=VALUE`: 2 and 0.5, but not 2.0."""
     return re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", text) is not None and label(float(text)) == text

@@ -9,8 +9,24 @@ from typing import NamedTuple
 from graftbench.core.errors import suggest
 from graftbench.core.slices import describe, matches
 from graftbench.episode.tasks import Task
-from graftbench.study.briefs.claims import BOUND_CLAIMS, JUDGED, ONE_ARM_CLAIMS, Claim, Measure, Table
-from graftbench.study.briefs.metrics import BUILT_IN, CATEGORIES, NUMBERS, RUNNING_TAGS, is_number, meant
+from graftbench.study.briefs.claims import (
+    BOUND_CLAIMS,
+    JUDGED,
+    ONE_ARM_CLAIMS,
+    Claim,
+    Measure,
+    Table,
+    share_of,
+)
+from graftbench.study.briefs.metrics import (
+    BUILT_IN,
+    CATEGORIES,
+    NUMBERS,
+    RUNNING_TAGS,
+    alternatives,
+    is_number,
+    meant,
+)
 from graftbench.study.briefs.schema import Brief, variant_tags
 from graftbench.study.briefs.sides import first_sides, labels_of, other_side, partners
 from graftbench.study.files.document import Place
@@ -71,7 +87,12 @@ class _Checker:
             yield Problem(
                 f'compares "{table.metric}", a number; use a table, or a claim on its ratio.', (table.metric,)
             )
-        yield from self._measure(table)
+        if table.values and (paired or "=" in table.metric):
+            yield Problem(
+                'has "values", which goes in a table, beside the bare name of a metric.', ("values",)
+            )
+        for _, each in table.each_value():
+            yield from self._measure(each)
         for key, figures in table.published.items():
             yield from self._published(table, key)
             if isinstance(figures, tuple) and len(figures) != len(self.brief.models):
@@ -100,41 +121,67 @@ class _Checker:
                 f'has "against", but a "{claim.claim}" claim is about one arm; use difference or ratio.',
                 ("against",),
             )
+        if claim.on_models and "model" in claim.pool:
+            yield Problem('has "on_models", but pools the models; leave one out.', ("on_models",))
+        bounds = (b for rule in (claim, claim.original) if rule for b in (rule.at_least, rule.at_most))
+        if claim.among and claim.claim != "rate" and any(map(share_of, bounds)):
+            yield Problem(
+                'has "among", so its total is not known beforehand; bound the share instead of a count, as '
+                'in "claim: value, at_least: 0.6".',
+                ("among",),
+            )
         yield from self._measure(claim)
 
     def _measure(self, measure: Measure) -> Iterator[Problem]:
-        faults = [*self._metric(measure), *self._names(measure)]
+        faults = [*self._metric(measure), *self._judge(measure), *self._among(measure), *self._names(measure)]
         yield from faults or self._sides(measure)
 
     def _metric(self, measure: Measure) -> Iterator[Problem]:
-        name, equals, value = measure.metric.partition("=")
+        name, equals, _ = measure.metric.partition("=")
         if measure.at == "any-step" and (measure.per != "task" or (name in NUMBERS and not equals)):
             yield Problem('has "at", which goes with "per: task" and a yes-or-no metric.', ("at",))
+        yield from self._spelling(measure.metric)
+
+    def _among(self, measure: Measure) -> Iterator[Problem]:
+        if measure.among in NUMBERS or (measure.among and JUDGED in (measure.among, measure.metric)):
+            yield Problem('has "among", which needs a yes-or-no metric and no judged verdicts.', ("among",))
+        elif measure.among:
+            yield from self._spelling(measure.among)
+
+    def _spelling(self, metric: str) -> Iterator[Problem]:
+        name, equals, wanted = metric.partition("=")
+        values = alternatives(wanted)
         if name not in BUILT_IN:
             # Any other name may be a grader's, which only its grades can show for certain.
             built_in = difflib.get_close_matches(name.lower(), BUILT_IN, n=1, cutoff=0.85)
             if near := next(iter(built_in), None) or meant(name, self.graders):
-                yield Problem(f'has an unknown metric "{name}"; did you mean "{near}"?', (measure.metric,))
-            elif equals and (near := meant(value, self.graders)):
+                yield Problem(f'has an unknown metric "{name}"; did you mean "{near}"?', (metric,))
+            elif equals and (near := next(filter(None, (meant(v, self.graders) for v in values)), None)):
                 yield Problem(
-                    f'counts "{measure.metric}", which the grader never gives; did you mean "{near}"?',
-                    (measure.metric,),
+                    f'counts "{metric}", which the grader never gives; did you mean "{near}"?', (metric,)
                 )
-        elif name in NUMBERS and equals and not is_number(value):
+        elif name in NUMBERS and equals and not all(map(is_number, values)):
             yield Problem(
-                f'counts "{measure.metric}", but {name} is a number; write one plainly, as in "{name}=2".',
-                (measure.metric,),
+                f'counts "{metric}", but {name} is a number; write one plainly, as in "{name}=2".', (metric,)
             )
-        elif name in CATEGORIES and value not in CATEGORIES[name]:
+        elif name in CATEGORIES and (odd := [value for value in values if value not in CATEGORIES[name]]):
             yield Problem(
-                f'needs a value of {name} to count, as "{name}=VALUE"; {suggest(value, CATEGORIES[name])}',
-                (measure.metric,),
+                f'needs a value of {name} to count, as "{name}=VALUE"; {suggest(odd[0], CATEGORIES[name])}',
+                (metric,),
             )
         elif equals and name not in (*CATEGORIES, *NUMBERS):
-            yield Problem(f'gives "{name}" a value; write it alone.', (measure.metric,))
-        elif name == JUDGED and not self.brief.judging:
+            yield Problem(f'gives "{name}" a value; write it alone.', (metric,))
+
+    def _judge(self, measure: Measure) -> Iterator[Problem]:
+        judging, judge = self.brief.judging, measure.judge
+        if measure.metric != JUDGED:
+            if judge:
+                yield Problem('has "judge", which goes with "metric: judged".', ("judge",))
+        elif not judging:
             yield Problem('has the metric "judged", but the brief has no "judging".', (JUDGED,))
-        elif name == JUDGED and measure.against not in (None, other_side(self.brief, measure)):
+        elif judge and judge not in judging.judges:
+            yield Problem(f'names an unknown judge "{judge}"; {suggest(judge, judging.judges)}', (judge,))
+        elif measure.against not in (None, other_side(self.brief, measure)):
             yield Problem(
                 'has "against", but judged verdicts are always against the control; leave it out.',
                 ("against",),
@@ -149,6 +196,10 @@ class _Checker:
             for value in wanted if known else ():
                 if known and not any(matches({key: (value,)}, {key: tag}) for tag in known):
                     yield Problem(f'names an unknown {key} "{value}"; {suggest(value, known)}', (value,))
+        for model in measure.for_models:
+            if model not in self.brief.models:
+                hint = suggest(model, self.brief.models) if self.brief.models else 'list it under "models".'
+                yield Problem(f'is for "{model}", which is not one of the brief\'s models; {hint}', (model,))
         for key in measure.by:
             yield from self._key(key)
         poolable = ["model", "section", *(f for c in self.conditions for f in variant_tags(c.variant))]
@@ -196,6 +247,7 @@ class _Checker:
         ]
         terms = [term for labels in own for term in labels.items()]
         terms += [(k, v) for k in table.by for v in self.values.get(k, ())]
+        terms += [(table.metric, value) for value in table.values]
         terms += [("judge", role) for role in (self.brief.judging.judges if self.brief.judging else ())]
         names = {name: term for term in terms for name in (term[1], "=".join(term))}
         if unknown := [value for value in values if value not in names]:
@@ -209,9 +261,11 @@ class _Checker:
             tuple(labels.items()) for labels in own if all(labels.get(k, v) == v for k, v in named.items())
         }
         judges = self.brief.judging.judges if self.brief.judging and table.metric == JUDGED else ()
-        if len(lines) != 1 or not named.keys() >= {*table.by, *(["judge"] if len(judges) > 1 else [])}:
+        needed = {*table.by, *[table.metric] * bool(table.values)}
+        needed |= {"judge"} if len(judges) > 1 and not table.judge else set()
+        if len(lines) != 1 or not named.keys() >= needed:
             yield Problem(
                 f'has the published key "{key}", which does not pick one line; after the arm, give its '
-                'section, variant, judge and values of "by", where it has several.',
+                'section, variant, judge and values of "by" or "values", where it has several.',
                 (key,),
             )
