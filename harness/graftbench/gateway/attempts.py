@@ -3,7 +3,8 @@
 import base64
 import math
 import struct
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime
 from typing import Literal, Self, TypeAlias, cast
 
 from graftbench.core.canonical import Json
@@ -51,6 +52,28 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """Where and when an attempt was made that another run has copied."""
+
+    run: str
+    """The folder, as the ledger names it."""
+    study: str
+    arm: str
+    journal: str
+    line: int
+    time: datetime
+
+    def to_data(self) -> dict[str, Json]:
+        return asdict(self) | {"time": self.time.isoformat(timespec="milliseconds")}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Json]) -> Self:
+        run, study, arm, journal = (str(data[key]) for key in ("run", "study", "arm", "journal"))
+        time = datetime.fromisoformat(data["time"]).astimezone(UTC)
+        return cls(run, study, arm, journal, int(data["line"]), time)
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One request and what came of it. It holds no key."""
 
@@ -79,16 +102,22 @@ class Attempt:
     service_tier: str | None = None
     """The tier that served the call, where the reply names one."""
     rehearsal: bool = False
+    reused: Origin | None = None
+    """Set on a copy. Its `cost` was then paid by that run, and not by this one."""
 
     def to_data(self) -> dict[str, Json]:
         data = {name: value for name in _ATTEMPT if (value := getattr(self, name)) is not None}
         data["usage"] = {name: count for name in _USAGE if (count := getattr(self.usage, name)) is not None}
+        if self.reused:
+            data["reused"] = self.reused.to_data()
         return data
 
     @classmethod
     def from_data(cls, data: dict[str, Json]) -> Self:
         known = {name: data[name] for name in _ATTEMPT if name in data}
         known["usage"] = Usage(*map(data.get("usage", {}).get, _USAGE))
+        if "reused" in known:
+            known["reused"] = Origin.from_data(known["reused"])
         return cls(**known)
 
 

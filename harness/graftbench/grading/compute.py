@@ -6,6 +6,7 @@ from pathlib import Path
 
 from graftbench.core.chat import Request
 from graftbench.episode.tasks import Outcome
+from graftbench.gateway.attempts import Origin
 from graftbench.gateway.monitor import ReplyMonitor
 from graftbench.grading.departures import deviations
 from graftbench.grading.facts import FactCollector, Served
@@ -90,7 +91,7 @@ def grade_run(run: Run, graders: Mapping[str, Grader], *, replay: int | None = N
         rows,
         judgements,
         "rehearsal" if observed.rehearsal else standing_of(run.manifest, run.study),
-        deviations(run, reading, used, rows, judgements, bool(replay)),
+        deviations(run, reading, used, rows, judgements, bool(replay), observed.copied),
         list(dict.fromkeys([*reading.warnings, *observed.warnings])),
         used,
         bool(replay),
@@ -128,11 +129,15 @@ class _Observed:
     def __init__(self, run: Run) -> None:
         self.rehearsal = False
         self.warnings: list[str] = []
+        self.copied: list[Origin] = []
+        """Of each reply that was reused."""
         self._models, self._monitor = run.manifest.models_by_key, ReplyMonitor()
 
     def see(self, history: CellHistory) -> None:
         for entry in history.entries:
             self.rehearsal |= entry.attempt.rehearsal
+            if entry.attempt.answered and entry.attempt.reused:
+                self.copied.append(entry.attempt.reused)
             model = self._models.get(model_key(entry.role, history.cell, self._models))
             name = model.name if model else history.cell.model
             self.warnings += self._monitor.see(name, Request(entry.role), entry.attempt)

@@ -1,9 +1,11 @@
 """Every way in which a run, or its grading, is not what was registered. Each is shown in every report."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC
 
 from graftbench.core.canonical import compact
 from graftbench.core.phrasing import counted
+from graftbench.gateway.attempts import Origin
 from graftbench.gateway.names import same_model
 from graftbench.gateway.notices import adjustments_in_words
 from graftbench.grading.judged import failed_calibration
@@ -11,6 +13,7 @@ from graftbench.grading.steps import STEP_KEY, Row
 from graftbench.records.journal.reading import JournalReader
 from graftbench.records.manifest import GraderUsed, Scope, settings_for
 from graftbench.records.store import Run
+from graftbench.study.briefs.witness import CLOCK_SKEW
 
 _ROUTING = ("plugins", "provider", "providerOptions")
 """The fields with which gateways are told how to pass a request on."""
@@ -23,8 +26,10 @@ def deviations(
     rows: Sequence[Row],
     judgements: Sequence[Row],
     replayed: bool,
+    copied: Sequence[Origin],
 ) -> list[str]:
     found = [*run.manifest.differences, *_models(run), *_journals(run, reading), *about_graders(run, graders)]
+    found += _older_replies(run, copied)
     if replayed:
         cells = len(diverged_cells(rows))
         found.append(
@@ -84,6 +89,20 @@ def _journals(run: Run, reading: JournalReader) -> Iterator[str]:
         yield (
             f"The journals overlap in {counted(len(twice), 'reply', 'replies')}, first in "
             f"{twice[0].place.path.name}; the earlier journal's replies stand."
+        )
+
+
+def _older_replies(run: Run, copied: Sequence[Origin]) -> Iterator[str]:
+    """Whoever wrote the plan, or had it witnessed, may have read them."""
+    if (lock := run.manifest.lock) is None:
+        return
+    fixed = max(lock.registered, lock.witness.time - CLOCK_SKEW) if lock.witness else lock.registered
+    if older := [origin for origin in copied if origin.time < fixed]:
+        first = min(origin.time for origin in older)
+        yield (
+            f"{counted(len(older), 'reused reply is', 'reused replies are')} older than the study's "
+            f"registration of {fixed.astimezone(UTC):%Y-%m-%d %H:%M} UTC, the oldest from "
+            f"{first:%Y-%m-%d %H:%M} UTC, so the plan may have been made with those results in view."
         )
 
 

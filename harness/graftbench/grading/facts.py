@@ -15,7 +15,7 @@ from graftbench.grading.steps import Row, by_step
 from graftbench.records.journal.history import CellHistory, Entry
 from graftbench.study.cells import Cell
 
-FACT_KEYS = ("given_up", "rerolled", "bought_twice", "unknown_endings", "unchecked", "flipped")
+FACT_KEYS = ("given_up", "rerolled", "bought_twice", "unknown_endings", "unchecked", "flipped", "reused")
 """What is added to a row, each only where it has something to say. Edition 1 saved none of them."""
 
 _NO_SETTING = ("model", "stream", "stream_options", "encoding_format", "response_format", "extra_headers")
@@ -111,6 +111,12 @@ def outcome_of(row: Row) -> str:
     return "unchecked" if row.get("unchecked") else str(row["outcome"])
 
 
+def reused_cells(rows: Iterable[Row]) -> dict[str, int]:
+    """How many cells, of edits or of judgements, were copied from each run; the most first."""
+    cells = {Cell.of(row): row["reused"] for row in rows if row.get("reused")}
+    return dict(Counter(sorted(cells.values())).most_common())
+
+
 def _facts_of(entries: Sequence[Entry]) -> Row:
     given_up = [entry for entry in entries if not entry.attempt.answered]
     answered = {entry.call: entry.attempt for entry in entries if entry.attempt.answered}
@@ -120,6 +126,7 @@ def _facts_of(entries: Sequence[Entry]) -> Row:
         "rerolled": rerolls > 0,
         "bought_twice": rerolls,
         "unknown_endings": sum(reply_of(attempt).ending == "other" for attempt in answered.values()),
+        "reused": next((_printable(a.reused.run) for a in answered.values() if a.reused), ""),
     }
     return {key: value for key, value in facts.items() if value}
 

@@ -65,12 +65,12 @@ class Ledger:
         return cls(current_lab() if home.origin == "bundled" else home, brief)
 
     def add(self, run: Run, start: Start) -> Path:
-        manifest, folder, root = run.manifest, run.path.resolve(), self.lab.root
+        manifest, root = run.manifest, self.lab.root
         entry = LedgerEntry(
             format=1,
             brief=self.brief,
             began=start.time,
-            folder=folder.relative_to(root).as_posix() if root in folder.parents else folder.name,
+            folder=folder_name(run.path, root),
             models=tuple(manifest.editors),
             standing=manifest.standing,
             size=manifest.size,
@@ -105,3 +105,18 @@ class Ledger:
 
     def _is_ours(self, name: str) -> bool:
         return name.endswith(".json") and name.rsplit(".", 2)[0] == self.brief
+
+
+def folder_name(run: Path, root: Path) -> str:
+    """From the lab's root; of a folder outside the lab, only the last name. Files hold no machine's path."""
+    folder = run.resolve()
+    return folder.relative_to(root).as_posix() if root in folder.parents else folder.name
+
+
+def listed_folders(root: Path) -> list[Path]:
+    """Where the entries of every brief say that their runs are. One may since have been moved."""
+    folders = []
+    for path in sorted((root / LEDGER).glob("*.json")):
+        with suppress(InputError, ValidationError):
+            folders.append(root / LedgerEntry.model_validate_json(read_text(path, MEGABYTE)).folder)
+    return folders

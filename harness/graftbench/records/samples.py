@@ -29,11 +29,14 @@ class SampleKeys:
     def __init__(self, brief: Brief, tasks: Iterable[Mapping[str, Json]]) -> None:
         """`tasks` are as tasks.jsonl has them."""
         conditions = [(c, arm_hash(c.arm)) for c in brief.conditions() if not c.arm.agent]
+        self.arms = {arm for _, arm in conditions}
         self._roles = {c[:3]: c.arm.roles for c, _ in conditions}
-        self._work: dict[tuple[str, ...], tuple[str, str, int]] = {}
+        self._work: dict[tuple[str, str, str, str], tuple[str, str, int]] = {}
         twins: Counter[tuple[str, str]] = Counter()
         for task in tasks:
-            content = short_hash(encode({k: v for k, v in task.items() if k not in ("section", "id", "tags")}))
+            content = short_hash(
+                encode({k: v for k, v in task.items() if k not in ("section", "id", "tags")})
+            )
             for (section, label, variant, _), arm in conditions:
                 if section == task["section"]:
                     twins[content, arm] += 1
@@ -52,6 +55,17 @@ class SampleKeys:
     def work(self, cell: Cell) -> tuple[str, str, int] | None:
         """The task, the arm, and which of the study's identical pairs of them. None for an agent's cell."""
         return self._work.get(cell[:4])
+
+    def counterparts(self, cells: Iterable[Cell], other: "SampleKeys") -> dict[Cell, Cell]:
+        """What the other study calls those of the cells that it has too. Their models may still differ."""
+        theirs = {work: name for name, work in other._work.items()}
+        found = {}
+        for cell in cells:
+            if cell.calibrates:
+                found[cell] = cell
+            elif (work := self.work(cell)) and (name := theirs.get(work)):
+                found[cell] = Cell(*name, cell.model, cell.repeat, cell.judge)
+        return found
 
     def of_cells(self, cells: Iterable[Cell], models_by_key: Mapping[str, Model]) -> dict[Cell, str]:
         """Of edits, judgements and calibrations. An agent's requests are its own, so its cells have none."""

@@ -39,6 +39,8 @@ class Entry(NamedTuple):
     attempt: Attempt
     names: Names
     """Empty unless requests were asked for."""
+    time: str = ""
+    """When it was recorded, in ISO 8601."""
 
 
 class AgentRecord(NamedTuple):

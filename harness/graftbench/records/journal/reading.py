@@ -117,7 +117,8 @@ class JournalReader:
             stored = all(name in self.values.places for items in names.values() for name in items)
             if not stored or request_hash(role, names) != record["request"]:
                 raise Damaged(f"{place}: the stored request does not match its hash.")
-        return Entry(place, record["call"], record["step"], role, record["request"], attempt, names)
+        call, step, time = record["call"], record["step"], record.get("time", "")
+        return Entry(place, call, step, role, record["request"], attempt, names, time)
 
     def _index(self, file: JournalFile, line: Line) -> None:
         name = line.body[len(VALUE) : len(VALUE) + HASH_LENGTH].decode()
