@@ -90,6 +90,11 @@ def on(server, *more, out=RUN, exploratory=True):
     return ["run", "t", "--model", "m", "--base-url", server.url, "--out", out, *flag, *more]
 
 
+def on_all(server, *more, briefs=("all",)):
+    """The same for several briefs, whose runs go in out/."""
+    return ["run", *briefs, "--model", "m", "--base-url", server.url, "--out", "out", "--exploratory", *more]
+
+
 def spawn(arguments, **options):
     command = [sys.executable, "-m", "graftbench", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)

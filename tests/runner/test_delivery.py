@@ -2,7 +2,7 @@
 
 import asyncio
 
-from graftbench.runner.delivery import DELIVERIES
+from graftbench.runner.delivery import DELIVERIES, DeliveryKind
 from graftbench.runner.delivery.direct import DirectDelivery
 from tests.loopback import error, loopback
 from tests.runner.labs import EDITS, RUN, SESSIONS, flawless, make_lab, on
@@ -23,7 +23,7 @@ def test_a_delivery_can_advance_all_cells_in_waves_and_know_a_call_again_after_a
             seen.append((call.number, call.cell))
             return await super().deliver(call)
 
-    monkeypatch.setitem(DELIVERIES, "direct", Waves)
+    monkeypatch.setitem(DELIVERIES, "direct", DeliveryKind(Waves.for_runs))
     with loopback(*[flawless] * 8, *[error(402)] * 4, flawless) as server:
         assert cli(*on(server)).status == 3
         refused = set(seen[8:])

@@ -24,11 +24,11 @@ class Plain(Observer):
 class Bar(Observer):
     def __init__(self, progress: "Progress") -> None:
         self._progress = progress
-        self._task = progress.add_task("", visible=False, spent="")
+        self._task = progress.add_task("", visible=False, spent="", unit="")
 
-    def stage(self, name: str, done: int, total: int) -> None:
+    def stage(self, name: str, done: int, total: int, unit: str = "cells") -> None:
         self._progress.reset(
-            self._task, description=name, completed=done, total=total, visible=True, spent=""
+            self._task, description=name, completed=done, total=total, visible=True, spent="", unit=unit
         )
 
     def progress(self, done: int, spent: float | None) -> None:
@@ -59,7 +59,7 @@ def watching() -> Iterator[Observer]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(bar_width=30),
         progress.MofNCompleteColumn(),
-        progress.TextColumn("cells {task.fields[spent]}"),
+        progress.TextColumn("{task.fields[unit]} {task.fields[spent]}"),
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
     )

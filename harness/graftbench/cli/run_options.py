@@ -5,15 +5,16 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from graftbench.core.errors import InputError
 
 if TYPE_CHECKING:
+    from graftbench.cli.selection import Selected
     from graftbench.runner import Execution, Proposal
     from graftbench.study.briefs.study import Study
     from graftbench.study.cells import Shard
@@ -31,6 +32,12 @@ Size = Annotated[
     str | None,
     typer.Option("--size", metavar="NAME", help="Another size that the brief registers, such as powered."),
 ]
+Reuse = Annotated[
+    bool,
+    typer.Option(
+        "--reuse", help="Copy the cells that a run in this lab has already bought, and do not buy them again."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,11 @@ class RunFlags:
 
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The run's folder; by default under runs/. If it exists, resume."),
+        typer.Option(
+            metavar="DIR",
+            help="The run's folder; by default under runs/. If it exists, resume. With several briefs it "
+            "holds DIR/BRIEF for each.",
+        ),
     ] = None
     base_url: Annotated[
         str | None,
@@ -62,7 +73,7 @@ class RunFlags:
     ] = 8
     budget: Annotated[
         float | None,
-        typer.Option(metavar="USD", help="Stop when the run has cost this much, earlier resumes included."),
+        typer.Option(metavar="USD", help="Stop at this cost, over all the briefs and all earlier resumes."),
     ] = None
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run the I-th of N parts, counted from 1.")
@@ -80,11 +91,44 @@ class RunFlags:
             "--exploratory", help="Run a brief that is unregistered or changed, and label the run so."
         ),
     ] = False
+    batch: Annotated[
+        bool,
+        typer.Option(
+            "--batch", help="Use the provider's batch API or flex tier: about half the price, and slower."
+        ),
+    ] = False
 
-    def execution(self) -> "Execution":
+    def execution(self, reuse: 'Literal["copy", "warn", "ignore"]' = "ignore") -> "Execution":
         from graftbench.runner import Execution
 
-        return Execution(_shard(self.shard), _budget(self.budget), self.concurrency)
+        delivery = "batch" if self.batch else "direct"
+        return Execution(_shard(self.shard), _budget(self.budget), self.concurrency, delivery, reuse)
+
+    def for_each(self, briefs: Sequence[str]) -> "list[tuple[Selected, RunFlags]]":
+        """Several briefs, each with the options that it has a use for, and a folder of its own."""
+        from graftbench.cli.selection import select
+        from graftbench.records.store import MANIFEST
+
+        if self.corpus:
+            raise InputError("--corpus: a file of tasks is for one brief; give each a command of its own.")
+        if self.out and (self.out.is_file() or (self.out / MANIFEST).exists()):
+            raise InputError(
+                f"--out: {self.out} is {'a file' if self.out.is_file() else 'a single run'}; for several "
+                "briefs, name a folder that can hold a run of each."
+            )
+        return [
+            (
+                brief,
+                replace(
+                    self,
+                    out=self.out and self.out / brief.name,
+                    size=brief.size,
+                    arm=list(brief.arms),
+                    role=[f"{role}={model}" for role, model in brief.roles.items()],
+                ),
+            )
+            for brief in select(briefs, self.size, self.arm or (), _roles(self.role))
+        ]
 
     def proposal(
         self, brief: str, models: Sequence[str], check: "Callable[[Study], None] | None" = None

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from graftbench.cli.layout import say_notes, say_wrapped
+from graftbench.cli.layout import say_wrapped
 from graftbench.cli.naming import run_folder
-from graftbench.cli.output import AsJson, say, say_json
-from graftbench.core.errors import CheckFailed
+from graftbench.cli.output import AsJson, say_json
 
 app = typer.Typer()
 
@@ -48,7 +47,10 @@ def regrade(
 
 @app.command()
 def verify(
-    run: RunFolder,
+    run: Annotated[
+        list[Path],
+        typer.Argument(metavar="RUN...", help="Run folders, such as runs/X-reader, or a folder of runs."),
+    ],
     trust: Annotated[
         Path | None,
         typer.Option(
@@ -61,55 +63,15 @@ def verify(
     """Check a run's records, registration and grades.
 
     Shows that the journals are intact, that the study was registered before its first call, that every
-    planned cell is there, and that the grades follow from the raw replies. Exits 1 at the first bad record.
+    planned cell is there, and that the grades follow from the raw replies. Exits 1 at a run's first bad
+    record. Of several runs, each is checked whatever became of the others.
 
     \b
     Examples:
       graftbench verify runs/X-reader
+      graftbench verify runs/*
       graftbench verify runs/views --trust authority.pem
     """
-    from dataclasses import asdict
+    from graftbench.cli.verifying import verify_runs
 
-    from graftbench.grading import verification
-    from graftbench.grading.other_runs import other_runs
-    from graftbench.records.store import open_run
-    from graftbench.study.files.text import display_path
-
-    stored = open_run(run_folder(run))
-    trusted = None
-    if trust:
-        from graftbench.study.briefs.timestamps import read_certificates
-
-        trusted = read_certificates(trust)
-    result = verification.verify(stored, trusted)
-    grades, failure = result.grades, result.failure
-    others = other_runs(stored) if result.checks[0].status == "ok" else None  # It reads the journals.
-    if as_json:
-        say_json(
-            {
-                "format": 1,
-                "run": display_path(stored.path),
-                "verified": failure is None,
-                "standing": grades and grades.standing,
-                "checks": [asdict(check) for check in result.checks],
-                "deviations": grades.deviations if grades else [],
-                "warnings": grades.warnings if grades else [],
-                "witness": result.witnessing and result.witnessing.as_json(),
-                "ledger": others and others.as_json(),
-            }
-        )
-    else:
-        for check in result.checks:
-            say_wrapped("" if check is failure else check.detail, f"{check.status:<8}{check.name:<14}", 22)
-        if grades and others and not failure:
-            say()
-            if result.witnessing:
-                say_wrapped(result.witnessing.sentence())
-            if grades.standing != "rehearsal":
-                say_wrapped(others.summary())
-            say_notes(grades.deviations, [*grades.warnings, *others.warnings()])
-            say(f"Verified: {display_path(stored.path)} ({grades.standing})")
-        elif others:
-            say_notes((), others.warnings())
-    if failure:
-        raise CheckFailed(failure.detail)
+    verify_runs(run, trust, as_json)

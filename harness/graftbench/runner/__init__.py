@@ -1,9 +1,10 @@
 """Runs a study on models: refuses what is not registered, resumes what is there, buys the rest, grades it."""
 
+from graftbench.runner.job import RunResult
 from graftbench.runner.observer import Observer
 from graftbench.runner.options import Execution, ModelNames
 from graftbench.runner.preflight import Proposal, propose
-from graftbench.runner.stages import Interrupted, RunResult, execute
+from graftbench.runner.runs import Interrupted, execute, execute_all
 
 __all__ = [
     "Execution",
@@ -13,5 +14,6 @@ __all__ = [
     "Proposal",
     "RunResult",
     "execute",
+    "execute_all",
     "propose",
 ]

@@ -32,6 +32,11 @@ class _Account:
         self.replies += answered
         self.cut += cost is None and not answered
 
+    def include(self, other: "_Account") -> None:
+        self.billed += other.billed
+        self.replies += other.replies
+        self.cut += other.cut
+
     def has_reached(self, cap: float) -> bool:
         return round(self.billed + self.guessed - cap, 9) >= 0  # Ten times 0.1 is a hair under 1.
 
@@ -49,12 +54,25 @@ class Spending:
     """A model with a reply whose cost is unknown."""
     priced: set[str] = field(default_factory=set)
     """The models with a reply whose cost is known."""
+    part_of: "Spending | None" = None
 
     @property
     def known(self) -> float | None:
         return None if self.unpriced else self.whole.billed
 
+    def include(self, run: "Spending") -> None:
+        """From now on this is the sum of several runs, that one among them."""
+        run.part_of = self
+        self.whole.include(run.whole)
+        self.own.include(run.own)
+        self.unpriced = self.unpriced or run.unpriced
+        self.priced |= run.priced
+
     def add(self, model: Model, attempt: Attempt, *, own: bool = True) -> None:
+        if attempt.reused:
+            return
+        if self.part_of:
+            self.part_of.add(model, attempt, own=own)
         cost = attempt.cost
         if cost is None and model.price:  # It may have been given only after the attempt was made.
             cost, _ = cost_of(attempt, model.price)

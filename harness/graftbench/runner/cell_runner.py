@@ -1,9 +1,10 @@
 """Driving cells to their end, several at a time, with every attempt on disk before its reply is used."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from graftbench.core.canonical import Json
 from graftbench.core.chat import Reply, Request
@@ -36,6 +37,9 @@ STAGGER = 0.006
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
 
+Schedule: TypeAlias = Callable[[str, list[Cell], Callable[[Cell], Dialogue]], AsyncIterator[list[Cell]]]
+"""Gives a stage's cells in groups, each of which is worked through before the next is asked for."""
+
 
 class CellRunner:
     def __init__(
@@ -66,7 +70,9 @@ class CellRunner:
         self.stopped = self.stopped or reason
         self._delivery.stop()
 
-    async def finish(self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue]) -> bool:
+    async def finish(
+        self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue], schedule: Schedule
+    ) -> bool:
         """Whether all the cells are now done."""
         past = self._past
         due = [cell for cell in cells if cell not in past.done]
@@ -78,14 +84,15 @@ class CellRunner:
         due.sort(key=lambda cell: cell in past.begun and _was_refused(past.begun[cell]))
         self._done = len(cells) - len(due)
         self._observer.stage(stage, self._done, len(cells))
-        queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in due)
-        workers = [
-            self._work(queue, number * STAGGER)
-            for number in range(min(self._delivery.cells_at_once, len(due)))
-        ]
-        for result in await asyncio.gather(*workers, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+        async for group in schedule(stage, due, start):
+            queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in group)
+            workers = [
+                self._work(queue, number * STAGGER)
+                for number in range(min(self._delivery.cells_at_once, len(group)))
+            ]
+            for result in await asyncio.gather(*workers, return_exceptions=True):
+                if isinstance(result, BaseException):
+                    raise result
         if isinstance(self.stopped, OverBudget):  # The calls that were in flight have added to the sum.
             self.stopped = self._budget.refusal() or self.stopped
         return self._done == len(cells)
@@ -208,7 +215,7 @@ class CellRunner:
         if attempt.answered and not attempt.rehearsal and not self._entered:
             self._enter_in_ledger(journal)  # First, so that no reply is ever on disk without its entry.
         writer.attempt(request, attempt)
-        self.replies += attempt.answered
+        self.replies += attempt.answered and not attempt.reused
         self._past.spending.add(model, attempt)
         for text in self._monitor.see(model.name, request, attempt):
             journal.add("warning", text=text)

@@ -4,7 +4,7 @@
 class Observer:
     """Hears nothing. The command line shows a progress bar."""
 
-    def stage(self, name: str, done: int, total: int) -> None:
+    def stage(self, name: str, done: int, total: int, unit: str = "cells") -> None:
         """A stage begins, with `done` of its cells already in the journal."""
 
     def progress(self, done: int, spent: float | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from graftbench.study.cells import Shard
 
@@ -24,3 +25,5 @@ class Execution:
     concurrency: int = 8
     delivery: str = "direct"
     """A key of DELIVERIES."""
+    reuse: Literal["copy", "warn", "ignore"] = "ignore"
+    """What to do about cells that another run of the lab has bought, or is about to."""

@@ -55,7 +55,7 @@ class _Part(Observer):
     def __init__(self, whole: SharedProgress, study: str) -> None:
         self._whole, self._study, self._stage = whole, study, EDITING
 
-    def stage(self, name: str, done: int, total: int) -> None:
+    def stage(self, name: str, done: int, total: int, unit: str = "cells") -> None:
         self._stage = name
         self._whole.stage(self._study, name, done, total)
 

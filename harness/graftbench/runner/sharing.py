@@ -31,7 +31,7 @@ class Sharing:
     async def schedule(
         self, delivery: ReusingDelivery, stage: str, cells: list[Cell], start: Callable[[Cell], Dialogue]
     ) -> AsyncIterator[list[Cell]]:
-        """A cell that an earlier run is yet to buy waits for it. If that run then fails to, it is bought here."""
+        """A cell that an earlier run is yet to buy waits for it. If that run fails to, it is bought here."""
         delivery.offer(held := self._held(cells, start))
         keys = self._keys_of([cell for cell in cells if cell not in held and cell not in self._past.begun])
         buyers = [o for o in self._earlier if not o._ended and not o._planned.isdisjoint(keys.values())]

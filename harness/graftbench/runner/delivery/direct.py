@@ -1,9 +1,11 @@
 """One live call for each request."""
 
+from collections.abc import Sequence
+
 from graftbench.core.chat import Reply
 from graftbench.gateway.client import Gateway
 from graftbench.records.store import Run
-from graftbench.runner.delivery.protocol import PendingCall
+from graftbench.runner.delivery.protocol import Delivery, PendingCall
 
 
 class DirectDelivery:
@@ -11,6 +13,10 @@ class DirectDelivery:
         self.cells_at_once = concurrency
         self._models = run.manifest.models_by_key.values()
         self._gateway = Gateway(concurrency)
+
+    @classmethod
+    def for_runs(cls, runs: Sequence[Run], concurrency: int) -> list[Delivery]:
+        return [cls(run, concurrency) for run in runs]
 
     def open(self) -> None:
         self._gateway.prepare(self._models)
