@@ -220,6 +220,18 @@ AC-tool:
   description: may ask with a tool
   extends: AC-base
   ask: tool
+AE-base:
+  description: no way to ask
+  extends: U-view2
+  when:
+    - {where: {level: L4}, show: {focus: edit}}
+  expect:
+    - {where: {level: [L3, L4]}, find: blind}
+    - {where: {level: L2}, find: preference}
+AE-rule:
+  description: told to ask when a value or a node is missing
+  extends: AE-base
+  ask: reply
 AG-stateless-hatch:
   description: no history, may ask
   extends: X-stateless

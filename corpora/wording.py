@@ -42,6 +42,10 @@ REMOVE_ALL = "Delete every {type} inside {parent}, at any depth."
 # Edits that read a second node.
 COPY_VALUE = "On {node}, set {key} to the value that it has on {source}."
 COPY_NAME = "Give {node} the same name as {source}."
+THE_VALUE = "The value is {value}."  # What the user says if asked for it.
+
+# A wish with no one right result.
+LIVELIER = "Make {key} on {node} a bit livelier."
 
 # Follow-ups that lean on the last edit.
 AMEND = "While you are on that node, set {key} to {value} as well."

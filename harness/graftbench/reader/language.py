@@ -94,6 +94,10 @@ _SENTENCES: tuple[tuple[str, _Meaning], ...] = (
         ),
     ),
     (
+        r"make {key} (?:on|of) {node} (?:a bit |a little )?livelier",
+        lambda text, said: to.Rewrite(text.node(said["node"]), text.key(said["key"]), to.Given("good news")),
+    ),
+    (
         r"how many (?:direct )?children (?:sit directly under|does) {node}(?: have)?",
         lambda text, said: to.Question("child-count", text.node(said["node"])),
     ),

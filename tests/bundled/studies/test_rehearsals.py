@@ -35,7 +35,7 @@ def test_a_slice_of_each_study_rehearses_as_its_arms_declare(name, cli, tmp_path
     assert {(row["section"], row["arm"], row["variant"]) for row in rows} == set(conditions)
     for row in rows:
         expect = conditions[row["section"], row["arm"], row["variant"]].expectation(row["tags"])
-        assert expect == "partial" or row["success"] == (expect == "solvable"), row
+        assert expect == "partial" or row["success"] == (expect != "blind"), row
 
     # Three tasks may miss a slice, but nothing else may leave a table or a claim without figures.
     analysis = analysis_of(evidence_of([open_run(tmp_path / "run")]))
@@ -148,6 +148,8 @@ def test_every_published_count_stands_in_barkup_benchs_tables(name, shared):
                     (row["arm"].replace("@", "-"), row["model"]),
                 )
                 counts[key].add(count)
+                if row["study"] in ("AE", "AI"):  # Their tables leave out a response that never came.
+                    counts[key].add((0, count[1]))
                 if row["slice"].startswith("bucket=") and row["metric"] == "success":
                     sizes[key, row["study"]].append(count)
         for (key, _), parts in sizes.items():  # Some totals were published only by size.

@@ -51,8 +51,8 @@ def test_power_assumes_the_published_discordance(name, percent):
     assert [round(100 * share) for share in part.discordance.values()] == percent
 
 
-def test_ten_studies_are_too_small_at_their_default_size():
-    assert [name for name in NAMES if shortfall_of(bundled(name))] == list("IJLNQRSVWX")
+def test_these_studies_are_too_small_at_their_default_size():
+    assert [name for name in NAMES if shortfall_of(bundled(name))] == ["AE", "AI", *"IJLNQRSVWX"]
 
 
 def test_a_stale_tree_matters_in_one_of_ks_80_placements_as_its_brief_says():
