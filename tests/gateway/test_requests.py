@@ -67,6 +67,17 @@ def test_prompt_caching_marks_the_first_and_last_message_and_leaves_the_history_
     assert request.messages[2] == user("More.")
 
 
+def test_a_system_prompt_in_two_parts_is_cached_up_to_its_memo_or_else_sent_as_one_text(model_at):
+    fixed, memo = ({"type": "text", "text": text} for text in ("Context.", "\n\nMemo."))
+    request = Request("editor", ({"role": "system", "content": [fixed, memo]}, user("Hello.")))
+    with loopback("Hi") as server:
+        call(model_at(server.url, prompt_cache="5m"), request)
+        call(model_at(server.url), request)
+    cached, plain = (body["messages"][0]["content"] for body in server.bodies)
+    assert cached == [fixed | {"cache_control": {"type": "ephemeral"}}, memo]
+    assert plain == "Context.\n\nMemo."
+
+
 def test_one_connection_serves_call_after_call(model_at):
     with loopback("Hi") as server:
         calls(model_at(server.url), HELLO, HELLO, HELLO)

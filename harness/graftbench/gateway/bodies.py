@@ -62,6 +62,8 @@ def _chat(model: Model, request: Request) -> dict[str, Json]:
         # The system prompt is shared between conversations; the last message starts this one's next request.
         for place in {0, len(messages) - 1}:
             messages[place] = _cached(messages[place], model.prompt_cache)
+    elif messages and _is_system_in_parts(messages[0]):  # Many servers take no parts there.
+        messages[0] = messages[0] | {"content": text_of(messages[0])}
     body: dict[str, Json] = {
         "model": model.id,
         "messages": messages,
@@ -105,7 +107,18 @@ def _without_reasoning(message: Message) -> Message:
 
 
 def _cached(message: Message, lifetime: str) -> Message:
+    control = {"type": "ephemeral"} | ({"ttl": lifetime} if lifetime != "5m" else {})
+    if _is_system_in_parts(message):  # Only its first part is the same in other requests.
+        first, *rest = message["content"]
+        return message | {"content": [first | {"cache_control": control}, *rest]}
     if not isinstance(text := message.get("content"), str) or not text:
         return message
-    control = {"type": "ephemeral"} | ({"ttl": lifetime} if lifetime != "5m" else {})
     return message | {"content": [{"type": "text", "text": text, "cache_control": control}]}
+
+
+def _is_system_in_parts(message: Message) -> bool:
+    """As an episode writes a fixed context and a changing memo. An agent's own parts stay as they are."""
+    match message:
+        case {"role": "system", "content": [{"text": str()} as fixed, {"text": str(rest)} as changing]}:
+            return len(fixed) == len(changing) == 2 and rest.startswith("\n\n")
+    return False
