@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from graftbench.cli import main
 from graftbench.trees.grammar import Grammar
 
 ROOT = Path(__file__).parent.parent
+
+gc.set_threshold(100_000, 10, 10)  # As the command line does: trees are many, and have no cycles.
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")

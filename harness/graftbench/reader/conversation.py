@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from functools import partial
 
 from graftbench.core.editions import NEWEST
+from graftbench.core.recent import remembering
 from graftbench.reader.changes import Change, echoed, edit_of_call, edit_of_op, follow, split_echo
 from graftbench.reader.known_tree import KnownTree
 from graftbench.reader.messages import Form, Turn
@@ -14,6 +15,7 @@ from graftbench.reader.unsolved import Missing, Unparsed
 from graftbench.trees.diff import edits_between
 from graftbench.trees.extraction import extract
 from graftbench.trees.formats import Format
+from graftbench.trees.grammar import Grammar
 from graftbench.trees.issues import Rejected
 from graftbench.trees.node import Node
 from graftbench.trees.replies import DEFAULT_FORMAT, REPLY_FORMATS, ReplyFormat, Target
@@ -78,8 +80,7 @@ class Conversation:
         known_tree, form = self.known_tree, self.form(turn)
         if isinstance(form, str):
             return []
-        shape = partial(form.is_well_formed, target=self.target())
-        artifact = turn.reply if form.reads_whole_reply else extract(turn.reply, shape).text
+        artifact = _artifact(turn.reply, form, self.system.grammar, self._format)
         if form.needs_whole_tree:
             return self._follow_whole_tree(turn, artifact, form)
         # Lazily, because each edit is placed in the tree that the one before it left.
@@ -107,6 +108,12 @@ class Conversation:
         changes = [follow(edit, known_tree) for edit in edits]
         known_tree.see(shown)
         return changes
+
+
+@remembering(64)
+def _artifact(reply: str, form: ReplyFormat, grammar: Grammar, format: Format) -> str:
+    shape = partial(form.is_well_formed, target=Target(Node(grammar.root), grammar, format))
+    return reply if form.reads_whole_reply else extract(reply, shape).text
 
 
 def _format_of(tools: Container[str]) -> ReplyFormat | None:

@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from graftbench.core.canonical import Json
 from graftbench.core.chat import Message, text_of
+from graftbench.core.recent import remembering
 from graftbench.trees.reasoning import without_reasoning
 from graftbench.trees.replies import REPLY_FORMATS, ReplyFormat
 from graftbench.trees.replies.own import OwnFormat
@@ -71,7 +72,7 @@ def turns_of(messages: Sequence[Message]) -> list[Turn]:
             turns[-1].clarification = _opened(text.removeprefix(_CLARIFICATION)).instruction
             turns[-1].reply, turns[-1].tool_rounds = "", 0
         elif role == "user" and not _FEEDBACK.match(text):
-            turns.append(_opened(text))
+            turns.append(replace(_opened(text), results=[], rejected=[]))
         elif not turns:
             continue
         elif role == "user":
@@ -112,6 +113,7 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
+@remembering(64)
 def _opened(text: str) -> Turn:
     example, shown = text.startswith("Example"), ""
     fence, label = _FENCE.search(text), _LABEL.search(text)

@@ -7,6 +7,7 @@ import html
 import re
 
 from graftbench.core.canonical import Json
+from graftbench.core.recent import remembering
 from graftbench.reader.unsolved import Unparsed
 from graftbench.trees.grammar import Grammar, html_name
 from graftbench.trees.node import MAX_DEPTH
@@ -31,6 +32,7 @@ _SHAPE = {
 }
 
 
+@remembering(64)  # Each request repeats the turns before it.
 def read_shown(text: str, grammar: Grammar) -> dict[str, Json] | None:
     """None if the text shows no tree."""
     data = _from_html(text, grammar) if text.lstrip().startswith("<") else json_in(text)

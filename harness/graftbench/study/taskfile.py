@@ -1,6 +1,6 @@
 """Tasks as JSON, and what must hold of any task before a model sees it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import asdict
 
 from graftbench.core.canonical import Json
@@ -55,7 +55,7 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
         return [f"its tree has a {bare.type} with no id"]
     problems: list[str] = []
     declared = {note.key for notes in (task.notes, *task.memos.values()) for note in notes}
-    states = task.states()
+    states, valid = task.states(), set(map(id, task.tree.walk()))
     before = next(states)
     for number, step in enumerate(task.steps, 1):
         problems += (f"step {number} {problem}" for problem in _step_problems(step, before, declared))
@@ -63,7 +63,7 @@ def check_task(task: Task, grammar: Grammar) -> list[str]:
             after = next(states)
         except Inapplicable as error:
             return [*problems, f"step {number} cannot be done: {error}"]
-        if after is not before and (problem := _invalid(after, grammar, before)):
+        if after is not before and (problem := _invalid(after, grammar, before, valid)):
             return [*problems, f"step {number} leaves a tree that is not valid: {problem}"]
         before = after
         declared |= {note.key for note in step.notes}
@@ -93,8 +93,8 @@ def _step_problems(step: Step, before: Node, declared: set[str]) -> Iterator[str
                 yield f'creates "{edit.creates}", which needs a name that no other {new.type} has'
 
 
-def _invalid(tree: Node, grammar: Grammar, base: Node) -> str:
-    result = validate(tree, grammar, base)
+def _invalid(tree: Node, grammar: Grammar, base: Node, valid: Container[int] = ()) -> str:
+    result = validate(tree, grammar, base, valid=valid)
     if not isinstance(result, Rejected):
         return ""
     return f"at {result.issues[0].path}, {result.issues[0].message.removesuffix('.')}"

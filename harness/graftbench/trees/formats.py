@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from graftbench.core.canonical import BadJson, Json, loads, pretty, trim
+from graftbench.core.recent import remembering
 from graftbench.trees.documents.codec import Unreadable, read, stored, with_ids
 from graftbench.trees.documents.matching import with_ids_of
 from graftbench.trees.documents.validity import check
@@ -60,6 +61,11 @@ def serialise(tree: Node, grammar: Grammar, format: Format = "json", *, anchors:
 
     With `anchors`, a stored document's nodes are shown the ids that a patch addresses them by.
     """
+    return _serialised(tree, grammar, format, anchors)
+
+
+@remembering(8)  # Each arm shows the same tree.
+def _serialised(tree: Node, grammar: Grammar, format: Format, anchors: bool) -> str:
     data = stored(tree, grammar.format, anchors=anchors) if grammar.format else tree.to_data()
     return write(data, grammar, format)
 

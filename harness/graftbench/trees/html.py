@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from graftbench.core.canonical import BadJson, Json, compact, loads, read_number
+from graftbench.core.recent import remembering
 from graftbench.trees.grammar import Grammar, ValueType, fits, html_name
 from graftbench.trees.issues import MAX_ISSUES, Issue, Rejected, clip, quote, rejected
 from graftbench.trees.markup import Element, Oversized, Unclosed, read_markup
@@ -20,6 +21,7 @@ def write_html(data: Mapping[str, Json], grammar: Grammar) -> str:
     return "".join(_lines(data, grammar, ""))
 
 
+@remembering(2)  # A reply is read once for its shape, and then to apply it.
 def parse_html(text: str, grammar: Grammar) -> Node | Rejected:
     try:
         top = read_markup(text)

@@ -1,6 +1,6 @@
 """One validator for both formats, so that neither is stricter or more helpful. Nothing is repaired."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple, NoReturn
 
 from graftbench.core.canonical import Json
@@ -23,14 +23,17 @@ _WANTED: Mapping[ValueType, str] = {
 }
 
 
-def validate(data: Json | Node, grammar: Grammar, base: Node | None = None) -> Node | Rejected:
+def validate(
+    data: Json | Node, grammar: Grammar, base: Node | None = None, *, valid: Container[int] = ()
+) -> Node | Rejected:
     """The tree that JSON data stands for, or what is wrong with it. A valid Node is returned itself.
 
-    In a stored document, what was already wrong in `base` does not count.
+    In a stored document, what was already wrong in `base` does not count. `valid` holds the `id()` of
+    subtrees that are known to be valid.
     """
     if grammar.format and isinstance(data, Node):
         return data if data is base else check(data, grammar, base)
-    result = Validator(grammar).run(data)
+    result = Validator(grammar, valid=valid).run(data)
     return data if isinstance(data, Node) and isinstance(result, Node) else result
 
 
@@ -77,9 +80,11 @@ class Validator:
 
     no_type = 'A node needs a "type".'
 
-    def __init__(self, grammar: Grammar, *, trusting: bool = False, reshaped: bool = True) -> None:
+    def __init__(
+        self, grammar: Grammar, *, trusting: bool = False, reshaped: bool = True, valid: Container[int] = ()
+    ) -> None:
         self.grammar = grammar
-        self._trusting, self._reshaped = trusting, reshaped
+        self._trusting, self._reshaped, self._valid = trusting, reshaped, valid
         self._issues: list[Issue] = []
         self._ids: set[str | None] = set()
         self._count = 0
@@ -135,20 +140,20 @@ class Validator:
     def _node(self, data: Json, parent: Site | None) -> Node | None:
         depth = parent.depth + 1 if parent else 1
         if isinstance(data, Node):
-            if self._trusting and self._shares(data, depth):
+            if (self._trusting or (parent and id(data) in self._valid)) and self._shares(data, depth):
                 return data
             data = {**data.header(), "attributes": dict(data.attributes), "children": list(data.children)}
         self._count += 1
         if depth > MAX_DEPTH or self._count > MAX_NODES:
             self._stop("too-large", TOO_DEEP if depth > MAX_DEPTH else TOO_LARGE)
-        type, name, id = data.get("type"), data.get("name"), data.get("id")
+        type, name, node_id = data.get("type"), data.get("name"), data.get("id")
         if not isinstance(type, str) or type not in self.grammar.types:
             absent = f"{self.no_type} Types: {listing(self.grammar.types)}."
             message = unknown_type(type, self.grammar) if "type" in data else absent
             label = clip(type) if isinstance(type, str) and type else self.untyped(data)
-            self.report("unknown-type", message, Site(parent, depth, label, name, id))
+            self.report("unknown-type", message, Site(parent, depth, label, name, node_id))
             return None
-        site = Site(parent, depth, type, name, id)
+        site = Site(parent, depth, type, name, node_id)
         if parent is None and type != self.grammar.root:
             self.report("invalid-root", f"The root must be {self.grammar.root}, not {type}.", site)
         self._identity(data, site)
@@ -158,7 +163,8 @@ class Validator:
         else:
             message = f'"attributes" must be an object, not {quote(attributes)}.'
             self.report("invalid-attribute-value", message, site)
-        return Node(type, name, id, attributes, self._children(data, site) if "children" in data else ())
+        children = self._children(data, site) if data.get("children", []) != [] else ()
+        return Node(type, name, node_id, attributes, children)
 
     def _shares(self, node: Node, depth: int) -> bool:
         """Whether a valid subtree is valid here too: only its ids, its depth and its size can be at fault."""

@@ -144,3 +144,14 @@ def test_a_start_tree_must_be_valid_and_have_every_id():
     assert check_task(replace(task, steps=()), PAGES) == ["it has no steps"]
     assert check_task(replace(task, tree=Node("document")), PAGES) == ["its tree has a document with no id"]
     assert "its tree is not valid" in check_task(replace(task, tree=Node("page", id="p")), PAGES)[0]
+
+
+def test_what_a_step_leaves_untouched_still_counts_towards_its_validity():
+    task = corpus("V")[0]
+    page = task.tree.children[0]
+    for edit, problem in [
+        (Insert(task.tree.id, 0, page), "is used more than once"),
+        (Insert(task.tree.id, 0, Node("page", id=page.children[-1].id)), "is used more than once"),
+    ]:
+        assert problem in check_task(with_step(task, 1, edits=(edit,)), PAGES)[0]
+    assert "The root must be" in check_task(with_step(task, 1, edits=(), target=page), PAGES)[0]

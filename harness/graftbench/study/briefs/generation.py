@@ -1,7 +1,7 @@
 """A section's tasks, from its file or its generator."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -33,6 +33,11 @@ T = TypeVar("T")
 
 LARGE_CORPUS = 2_000
 """Of a section with more tasks than this, a trial makes only the first."""
+
+KEPT_NODES = 150_000
+"""In the bundled corpora that are kept for the next study: about 80 MB."""
+
+_RECENT: dict[Hashable, tuple[tuple[Task, ...], int]] = {}
 
 
 @contextmanager
@@ -80,9 +85,11 @@ class TaskBuilder:
             self.grammar, self.drawn_seed if corpus.seed == "witness" else corpus.seed, trees, names
         )
         options |= sizes.get(size or "", {})
-        tasks = _made(
-            Task, code, lambda: self._generated(section, code, partial(generate, source), options), document
-        )
+        make = partial(self._generated, section, code, partial(generate, source), options)
+        if code.file.lab.origin == "bundled" and not trees and self.first_tasks is None:
+            key = generate, digest([self.grammar.declared(), source.seed, options])
+            return _with_format(_shared(key, lambda: _made(Task, code, make, document)), self.grammar)
+        tasks = _made(Task, code, make, document)
         for task in tasks if code.file.lab.origin == "lab" else ():
             with code.reporting_errors():
                 _refuse(check_task(task, self.grammar), code, f'task "{task.id}"')
@@ -165,6 +172,20 @@ class TaskBuilder:
             found = self.lab.find_path(name)
         self.files |= {found} if found.path.is_file() else set()
         return found
+
+
+def _shared(key: Hashable, make: Callable[[], tuple[Task, ...]]) -> tuple[Task, ...]:
+    """Many studies have the same corpus, and tasks never change. The least recently used go first."""
+    tasks, _ = _RECENT[key] = _RECENT.pop(key, None) or _with_size(make())
+    if _RECENT[key][1] > KEPT_NODES:
+        del _RECENT[key]
+    while sum(nodes for _, nodes in _RECENT.values()) > KEPT_NODES:
+        del _RECENT[next(iter(_RECENT))]
+    return tasks
+
+
+def _with_size(tasks: tuple[Task, ...]) -> tuple[tuple[Task, ...], int]:
+    return tasks, sum(len(task.steps) + sum(map(len, task.tree.levels())) for task in tasks)
 
 
 def _with_format(tasks: Iterable[Task], grammar: Grammar) -> tuple[Task, ...]:
