@@ -264,3 +264,22 @@ V-conv-nomemo:
   extends: FT
   wording: conversation
   expect: blind
+
+# A memo that is already there. A task offers it at several sizes, each named after its number of notes.
+AH-recall:
+  description: reads a codename from the memo
+  extends: FT
+  carry: {memo: harness, preload: "20"}
+  templates: {memo/block: memo/precedence}
+AH-rules:
+  description: picks the one rule in the memo that applies
+  extends: AH-recall
+AH-integrity:
+  description: adds a note; past 20, the last are cut in silence
+  extends: AH-recall
+  carry: {memo: model}
+  corrections: 0
+AK-eviction:
+  description: past 20 notes, the oldest fact is evicted with a notice
+  extends: AH-integrity
+  carry: {overflow: evict}
