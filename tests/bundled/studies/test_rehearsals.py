@@ -148,7 +148,7 @@ def test_every_published_count_stands_in_barkup_benchs_tables(name, shared):
                     (row["arm"].replace("@", "-"), row["model"]),
                 )
                 counts[key].add(count)
-                if row["study"] in ("AE", "AI"):  # Their tables leave out a response that never came.
+                if row["study"] in ("AE", "AH", "AI"):  # Their tables leave out a response that never came.
                     counts[key].add((0, count[1]))
                 if row["slice"].startswith("bucket=") and row["metric"] == "success":
                     sizes[key, row["study"]].append(count)
