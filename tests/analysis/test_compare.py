@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.analysis.logs.writing import said
 from tests.conftest import ROOT
 
 RESULTS = [(1, 0)] * 7 + [(0, 1)] + [(1, 1)] * 3 + [(0, 0)]
@@ -157,11 +158,13 @@ def test_the_published_comparison_is_reproduced_and_flips_before_the_correction(
 
 def test_the_manual_shows_what_the_command_prints(cli, shared):
     manual = (ROOT / "docs/how-to/compare.md").read_text().replace("\\\n", "")
-    examples = re.findall(r"```console\n\$ graftbench compare (\S+)(.*)\n([^`]*)```", manual)
+    examples = re.findall(r"```console\n\$ graftbench compare (.*)\n([^`]*)```", manual)
     assert len(examples) == 3
-    for name, options, printed in examples:
-        result = cli("compare", shared(f"published/{Path(name).name}"), *shlex.split(options))
-        assert result.out + result.err == printed
+    for command, printed in examples:
+        words = [shared(w.removeprefix("../shared/")) if "shared/" in w else w for w in shlex.split(command)]
+        result = cli("compare", *words)
+        shown, cut, _ = printed.partition("[...]\n")
+        assert result.out.startswith(shown) if cut else result.out + result.err == printed
 
 
 def test_repeats_at_the_ceiling_do_not_show_a_tie(compare):
@@ -179,3 +182,51 @@ def test_failing_on_both_sides_of_what_is_missing_does_not_fail_equivalence(comp
     rows = [f"{task},{arm},{'1' if task < 20 else ''}" for task in range(100) for arm in "AB"]
     found = compare("\n".join(["task,arm,success", *rows]), "--margin", 10, "--json").json
     assert found["verdicts"]["equivalence"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("column", "fine", "failed"),
+    [
+        ("error", "", "HTTP 503"),
+        ("error", "false", "true"),
+        ("Error", "0.25", "503"),
+        ("status", "ok", "ERROR"),
+    ],
+)
+def test_an_error_row_of_a_plain_table_is_missing_though_it_says_failed(compare, column, fine, failed):
+    errors = "".join(f"x{i},A,1,{fine}\nx{i},B,0,{failed}\n" for i in range(8))
+    content = table(f"task,arm,success,{column}", "{},{},{}," + fine) + errors
+    result = compare(content, "--json")
+    assert (counts(result), result.json["verdicts"]) == ((12, 7, 1), {"superiority": "inconclusive"})
+    assert "8 error rows (8 of B)" in said(compare(content))
+
+
+def test_two_tables_are_two_arms_and_names_follow_their_files(cli):
+    for name in "AB":
+        rows = [f"{task},{ok}" for task, arm, ok in ROWS if arm == name]
+        Path(f"run-{name}.csv").write_text("\n".join(["task,success", *rows, "Exported today"]))
+
+    def run(*options):
+        result = cli("compare", "run-A.csv", "run-B.csv", *options, "--json")
+        return *result.json["arms"], *counts(result), len(result.json["missing"])
+
+    assert run() == ("run-A", "run-B", 12, 7, 1, 0)
+    assert run("--arms", "new", "old") == ("new", "old", 12, 7, 1, 0)
+    assert run("--arms", "B", "A") == ("B", "A", 12, 1, 7, 0)
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "ties", "options", "words"),
+    [
+        (12, 1, 20, [], ["A does better than B. Of 33 tasks, A solved 32 and B solved 21", "points ahead"]),
+        (1, 12, 20, [], ["B does better than A.", "points behind"]),
+        (4, 1, 6, [], ["Not settled", "could be chance", "about 51 tasks in all", "not yet a tie"]),
+        (2, 2, 300, ["--margin", 5], ["A and B do about equally well.", "within your margin of 5 points"]),
+    ],
+)
+def test_the_output_opens_with_what_to_conclude(compare, wins, losses, ties, options, words):
+    pairs = [(1, 0)] * wins + [(0, 1)] * losses + [(1, 1)] * ties
+    rows = "".join(f"{i},A,{a}\n{i},B,{b}\n" for i, (a, b) in enumerate(pairs))
+    opening = said(compare("task,arm,success\n" + rows, *options)).partition("A against B")[0]
+    assert opening.startswith(words[0])
+    assert [word for word in words if word not in opening] == []

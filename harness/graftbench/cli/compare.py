@@ -1,4 +1,4 @@
-"""Paired statistics on anyone's table."""
+"""Paired statistics on anyone's table or log."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +13,23 @@ app = typer.Typer()
 
 @app.command()
 def compare(
-    table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="CSV, TSV or JSONL with task, arm and success columns.")
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="Another harness's log, or a table with task, arm and success."),
     ],
-    arms: Annotated[tuple[str, str], typer.Option(metavar="A B", help="The candidate, then the control.")],
+    other: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="With a second file, each is an arm.")
+    ] = None,
+    arms: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="The candidate, then the control. Needed if there are more arms."),
+    ] = None,
     pair_by: Annotated[
-        str, typer.Option(metavar="COL,COL", help="What the two rows of a pair share.")
-    ] = "task",
+        str | None,
+        typer.Option(
+            metavar="COL,COL", help="What the two rows of a pair share; by default task and repeat."
+        ),
+    ] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COL=VALUE", help="Keep only these rows. Repeatable.")
     ] = None,
@@ -31,36 +41,45 @@ def compare(
     ] = None,
     arm_column: Annotated[str, typer.Option(metavar="COL", help="The column that names the arm.")] = "arm",
     success_column: Annotated[
-        str, typer.Option(metavar="COL", help="The column that says pass or fail.")
-    ] = "success",
+        str | None,
+        typer.Option(
+            "--score",
+            "--success-column",
+            metavar="NAME",
+            help="Which of a log's scores, or the column that holds pass or fail, or a number.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare two arms in any table of results.
+    """Compare two arms in a table of results, or in other harnesses' logs.
+
+    Reads inspect-ai, promptfoo, lm-evaluation-harness, SWE-bench and aider.
 
     \b
     Examples:
+      graftbench compare logs/new.eval logs/old.eval
       graftbench compare results.csv --arms patch rewrite --margin 5
       graftbench compare results.csv --arms patch rewrite \\
           --pair-by task,model --where regime=parity --cluster-by task
     """
     from graftbench.analysis.compare import compare_table
-    from graftbench.analysis.paired_rows import Question
+    from graftbench.analysis.compared_arms import Question
     from graftbench.report.comparison import as_data, as_text
 
     if margin is not None and not 0 < margin < 100:
         raise InputError(f"--margin is {margin:g}; give percentage points between 0 and 100, such as 5.")
-    if margin is not None and margin < 0.5:
-        warn(f"--margin is in percentage points: {margin:g} means {margin:g}%, not {margin:.0%}.")
     question = Question(
         arms=arms,
-        pair_by=_columns("--pair-by", pair_by),
+        pair_by=() if pair_by is None else _columns("--pair-by", pair_by),
         where=_conditions(where or []),
         cluster_by=() if cluster_by is None else _columns("--cluster-by", cluster_by),
         margin=None if margin is None else margin / 100,
         arm_column=arm_column,
         success_column=success_column,
     )
-    answer = compare_table(table, question)
+    answer = compare_table(file, question, other)
+    if margin is not None and margin < 0.5 and answer.measure.is_proportion:
+        warn(f"--margin is in percentage points: {margin:g} means {margin:g}%, not {margin:.0%}.")
     if as_json:
         say_json(as_data(answer))
     else:

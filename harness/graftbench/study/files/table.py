@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,7 @@ MAX_KEY_DEPTH = 4
 
 _SEPARATORS = ",\t;|"
 _JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?\{\s*+["}]')
+_INDENTED = re.compile(r"\s*+\{[ \t]*+\n")
 _PLAIN = {
     **dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a")),
     # No-break and wide spaces, and the full-width letters of East Asian keyboards.
@@ -68,14 +70,36 @@ class Table:
 
 def read_table(path: Path, expected: Sequence[str]) -> Table:
     """The header is the first line that has most of the `expected` columns; titles above it are skipped."""
-    text = read_text(path, limit=MAX_BYTES)
-    if start := _JSON.match(text):
-        table = _from_objects(path, _list_items(path, text) if start[1] else _json_lines(path, text))
+    return table_in(path, read_text(path, limit=MAX_BYTES), expected)
+
+
+def table_in(path: Path, text: str, expected: Sequence[str]) -> Table:
+    if is_json(text):
+        table = from_objects(path, json_values(path, text))
     else:
         table = _from_separated(path, text, expected)
     if not table.rows:
         raise InputError(f"{path}: the table has no rows; give a header and then one row per result.")
     return table
+
+
+def is_json(text: str) -> bool:
+    return bool(_JSON.match(text))
+
+
+def json_values(path: Path, text: str) -> Iterator[tuple[str, Json]]:
+    """With their places: the items of a list, the objects of JSON Lines, or one object over many lines."""
+    start = _JSON.match(text)
+    if start and start[1]:
+        return _list_items(path, text)
+    if _INDENTED.match(text):
+        return iter([("line 1", parse_json(path, text))])
+    return _json_lines(path, text)
+
+
+def parse_json(where: Path | str, text: str) -> Json:
+    """One value, as a program wrote it. Whole numbers come as text."""
+    return _parse(where, text, 0, "give the file as it was written")
 
 
 def tidy(cell: str) -> str:
@@ -99,6 +123,8 @@ def _from_separated(path: Path, text: str, expected: Sequence[str]) -> Table:
         return len(wanted.intersection(map(heading, names))), sum(map(bool, names))
 
     skipped, separator = max(((i, mark) for i in range(len(top)) for mark in _SEPARATORS), key=likeness)
+    if own := _tall_header(text, wanted):
+        skipped, separator = 0, own
     body = text[sum(map(len, top[:skipped])) :].rstrip("\x1a")
     header, *rows = _records(path, body, separator, skipped) or [Row("", [])]
     width = len(header.cells)
@@ -111,6 +137,17 @@ def _from_separated(path: Path, text: str, expected: Sequence[str]) -> Table:
             )
     rows = _without_dittos([row for row in rows if row.cells != header.cells])
     return Table(path, [tidy(name) for name in header.cells], rows)
+
+
+def _tall_header(text: str, wanted: set[str]) -> str | None:
+    """The separator, if the file opens with its header and a heading holds line breaks, as a prompt does."""
+    if text.partition("\n")[0].count('"') % 2:
+        for mark in _SEPARATORS:
+            with suppress(csv.Error):
+                names = next(csv.reader(io.StringIO(text), delimiter=mark, strict=True))
+                if wanted and wanted <= set(map(heading, names)):
+                    return mark
+    return None
 
 
 def _without_dittos(rows: list[Row]) -> list[Row]:
@@ -171,17 +208,20 @@ def _list_items(path: Path, text: str) -> Iterator[tuple[str, Json]]:
     return ((f"item {number}", item) for number, item in enumerate(items, 1))
 
 
-def _parse(path: Path, text: str, lines_before: int, cure: str) -> Json:
+def _parse(path: Path | str, text: str, lines_before: int, cure: str) -> Json:
     try:
         # Unlike a model's reply, an export may hold NaN, and ids too long for a double.
         return json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {lines_before + error.lineno}: {error.msg}; {cure}.") from None
+        fault = error.msg
+        if error.pos >= len(text.rstrip()) or fault.startswith("Unterminated"):
+            fault, cure = "the JSON breaks off before its end", "copy or export the whole file again"
+        raise InputError(f"{path}, line {lines_before + error.lineno}: {fault}; {cure}.") from None
     except RecursionError:
         raise InputError(f"{path}, line {lines_before + 1}: nested too deeply; {cure}.") from None
 
 
-def _from_objects(path: Path, objects: Iterator[tuple[str, Json]]) -> Table:
+def from_objects(path: Path, objects: Iterator[tuple[str, Json]]) -> Table:
     columns: dict[str, int] = {}
     rows = []
     for place, item in objects:

@@ -25,6 +25,10 @@ def display_path(path: Path | str) -> str:
 
 def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
     """A file's text, with LF line ends and no byte order mark."""
+    return decode(read_bytes(path, limit), display_path(path))
+
+
+def read_bytes(path: Path | str, limit: int = DEFAULT_LIMIT) -> bytes:
     where = display_path(path)
     too_large = InputError(f"{where} is larger than the limit of {limit / MEGABYTE:g} MB; split it.")
     try:
@@ -41,7 +45,7 @@ def read_text(path: Path | str, limit: int = DEFAULT_LIMIT) -> str:
         raise InputError(f"{where} cannot be read: {error.strerror}.") from None
     if len(raw) > limit:
         raise too_large
-    return decode(raw, where)
+    return raw
 
 
 def decode(raw: bytes, where: str) -> str:
