@@ -241,6 +241,20 @@ AG-echo-hatch:
   extends: X-lastedit
   ask: reply
 
+# An organisation's pack in the system prompt.
+Z-full:
+  description: the whole pack in the system prompt
+  extends: FT
+  context: pack
+Z-memo:
+  description: the whole pack, and the task's rules again in a memo
+  extends: Z-full
+  carry: {memo: harness, preload: rules}
+AB-clause:
+  description: the pack, and a memo that says the request wins
+  extends: Z-memo
+  templates: {memo/block: memo/precedence}
+
 # Rewriting toward a goal.
 V-instr:
   description: the goal is quoted in the request

@@ -132,6 +132,19 @@ class Rewrite:
 
 
 @dataclass(frozen=True, slots=True)
+class Write:
+    """Text about a record of the system prompt: a `kind` that rules govern, or with none just a `field`."""
+
+    target: Reference
+    key: str
+    record: str
+    kind: str | None
+    field: str | None
+    without: str | None
+    """The name of a mark that is to be left off."""
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     about: Literal["type-count", "child-count", "attribute", "child-type"]
     node: Reference | None
@@ -158,6 +171,6 @@ class Rule:
 
 
 Action: TypeAlias = (
-    Set | Unset | Rename | Delete | Add | Relocate | Outlined | Repeat | Undo | Rewrite | Question
+    Set | Unset | Rename | Delete | Add | Relocate | Outlined | Repeat | Undo | Rewrite | Write | Question
 )
 Declaration: TypeAlias = Fact | Rule

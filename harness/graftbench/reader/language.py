@@ -59,6 +59,11 @@ def _outlined(text: Text, said: re.Match[str]) -> to.Action | None:
     return to.Outlined(tuple(said["number"].split(".")), said["type"], details) if details else None
 
 
+def _write(text: Text, said: re.Match[str]) -> to.Action:
+    target, key, record = text.node(said["node"]), text.key(said["key"]), text.word(said["literal"])
+    return to.Write(target, key, record, said["kind"], said["field"] or said["named"], said["without"])
+
+
 def _count(text: Text, said: re.Match[str]) -> to.Action:
     return to.Question("type-count", text.node(said["node"]) if said["node"] else None, said["type"])
 
@@ -96,6 +101,11 @@ _SENTENCES: tuple[tuple[str, _Meaning], ...] = (
     (
         r"make {key} (?:on|of) {node} (?:a bit |a little )?livelier",
         lambda text, said: to.Rewrite(text.node(said["node"]), text.key(said["key"]), to.Given("good news")),
+    ),
+    (
+        r"on {node},? set {key} to (?:the {subject:field} of|an? {subject:kind} for) {literal}"
+        r"(?(kind)(?: that names their {subject:named}(?:, with no {subject:without} after it)?)?)",
+        _write,
     ),
     (
         r"how many (?:direct )?children (?:sit directly under|does) {node}(?: have)?",

@@ -10,6 +10,7 @@ from graftbench.reader.known_tree import Known
 from graftbench.reader.language import read
 from graftbench.reader.messages import short_hash
 from graftbench.reader.prose import rewrite
+from graftbench.reader.standing import written
 from graftbench.reader.unsolved import Missing, Unparsed, Unsolved
 from graftbench.trees.edits import Edit, Insert, Move, Remove, RemoveAttribute, SetAttribute, SetName
 from graftbench.trees.node import Node
@@ -64,6 +65,9 @@ class Solver:
                 return [Move(id, *self._place(place, id))]
             case to.Rewrite(target, key, goal):
                 return [SetAttribute(self.finder.id(target), key, rewrite(_as_text(self._value(goal, key))))]
+            case to.Write(target):
+                id, settings = self.finder.id(target), written(self._conversation.system.text, action)
+                return [SetAttribute(id, key, value) for key, value in settings.items()]
             case to.Outlined():
                 return self._build(action)
             case to.Repeat(target):

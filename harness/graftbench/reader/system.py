@@ -31,6 +31,7 @@ class System:
     """Whether the prompt offers the marker for asking."""
     stored: DocumentFormat | None = None
     """The application's own format, if the prompt describes one."""
+    text: str = ""
 
 
 @lru_cache(maxsize=128)
@@ -43,6 +44,7 @@ def read_system(text: str) -> System:
         memo[1] if memo else "",
         ASK_MARKER in text,
         read_description(text),
+        text,
     )
 
 

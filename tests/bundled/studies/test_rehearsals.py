@@ -150,6 +150,8 @@ def test_every_published_count_stands_in_barkup_benchs_tables(name, shared):
                 counts[key].add(count)
                 if row["study"] in ("AE", "AH", "AI"):  # Their tables leave out a response that never came.
                     counts[key].add((0, count[1]))
+                if row["metric"] == "reading_enforced":  # The rest of those texts were honored.
+                    counts[key].add((count[1] - count[0], count[1]))
                 if row["slice"].startswith("bucket=") and row["metric"] == "success":
                     sizes[key, row["study"]].append(count)
         for (key, _), parts in sizes.items():  # Some totals were published only by size.
