@@ -39,6 +39,10 @@ SETTING = "{key} set to {value}"
 SET_ALL = "Set {key} to {value} on every {type} inside {parent}, at any depth."
 REMOVE_ALL = "Delete every {type} inside {parent}, at any depth."
 
+# {nodes} is a JSON list of objects, each with an id and a name.
+DELETE_LISTED = "Delete these nodes, skipping any that no longer exists: {nodes}"
+SET_LISTED = "Set {key} to {value} on these nodes, skipping any whose type has no such attribute: {nodes}"
+
 # Edits that read a second node.
 COPY_VALUE = "On {node}, set {key} to the value that it has on {source}."
 COPY_NAME = "Give {node} the same name as {source}."

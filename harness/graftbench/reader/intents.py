@@ -93,6 +93,16 @@ class Delete:
 
 
 @dataclass(frozen=True, slots=True)
+class Listed:
+    """Set the key on each node that can take it, or with no key delete each that exists."""
+
+    nodes: tuple[tuple[str, str], ...]
+    """The id and name of each."""
+    key: str | None = None
+    value: Json = None
+
+
+@dataclass(frozen=True, slots=True)
 class Add:
     type: str
     place: Place
@@ -171,6 +181,18 @@ class Rule:
 
 
 Action: TypeAlias = (
-    Set | Unset | Rename | Delete | Add | Relocate | Outlined | Repeat | Undo | Rewrite | Write | Question
+    Set
+    | Unset
+    | Rename
+    | Delete
+    | Listed
+    | Add
+    | Relocate
+    | Outlined
+    | Repeat
+    | Undo
+    | Rewrite
+    | Write
+    | Question
 )
 Declaration: TypeAlias = Fact | Rule

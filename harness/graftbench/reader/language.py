@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from graftbench.reader import intents as to
+from graftbench.reader.messages import objects
 from graftbench.reader.phrases import Text, index_of, pattern
 from graftbench.reader.remarks import declared, is_small_talk
 from graftbench.reader.shown import is_node
@@ -50,6 +51,16 @@ def _add_given(text: Text, said: re.Match[str]) -> to.Action | None:
     return to.Add(node["type"], text.place(said["place"]), to.Details(name, settings))
 
 
+def _listed(text: Text, said: re.Match[str]) -> to.Action | None:
+    given = text.literal(said["nodes"])
+    nodes = tuple((n["id"], str(n.get("name"))) for n in objects(given) if isinstance(n.get("id"), str))
+    if not nodes or len(nodes) < len(given):
+        return None
+    if "key" not in said.groupdict():
+        return to.Listed(nodes)
+    return to.Listed(nodes, text.key(said["key"]), text.literal(said["literal"]))
+
+
 def _unset(text: Text, said: re.Match[str]) -> to.Action:
     return to.Unset(text.target(said["target"]), text.key(said["key"]))
 
@@ -79,6 +90,12 @@ _SENTENCES: tuple[tuple[str, _Meaning], ...] = (
     (r"(?:delete|remove) {target}", lambda text, said: to.Delete(text.target(said["target"]))),
     (r"(?:delete|remove|unset|clear) {key} (?:from|on|of) {target}", _unset),
     (r"on {target},? (?:delete|remove|unset|clear) {key}", _unset),
+    (r"delete these nodes, skipping any that no longer exists?: {literal:nodes}", _listed),
+    (
+        r"set {key} to {literal} on these nodes, skipping any whose type has no such attribute:"
+        r" {literal:nodes}",
+        _listed,
+    ),
     (r"(?:add|insert) this node {place}: {literal}", _add_given),
     (r"(?:add|insert|append|create) an? (?:new )?{type}(?: node)?{details:before} {place}{details}", _add),
     (

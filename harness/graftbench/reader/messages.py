@@ -58,6 +58,8 @@ class Turn:
     reply: str = ""
     """The last reply in words, unless feedback rejected it."""
     rejected: list[str] = field(default_factory=list)
+    feedback: str = ""
+    """All that was said of the rejected replies."""
     clarification: str = ""
     """The user's answer to a question about this request."""
 
@@ -77,6 +79,7 @@ def turns_of(messages: Sequence[Message]) -> list[Turn]:
             continue
         elif role == "user":
             turns[-1].rejected.append(turns[-1].reply)
+            turns[-1].feedback += text
             turns[-1].reply, turns[-1].tool_rounds = "", 0
         elif role == "assistant":
             waiting = {call.id: call for call in calls_of(message)}

@@ -18,6 +18,7 @@ from graftbench.trees.replies import DEFAULT_FORMAT, KnownEdit
 
 _MEMO_TOOL = "update_session_notes"
 _ASK_TOOL = "ask_user"
+_GOAL_MARKER = "GOAL:"
 _MOST_LOOKS = 15
 """Replies spent on looking around. A round has 16 calls, and the last is for the patch."""
 
@@ -91,6 +92,8 @@ class _Responder:
             if question := self._ask(solver.doubt):
                 return question
             reply = f"{solver.doubt.sentence}\n\n{reply}"
+        elif _GOAL_MARKER in self._turn.trailer and "```" in reply:
+            reply = f"{_GOAL_MARKER} To do what the request asks, and change nothing else.\n{reply}"
         if reply in self._turn.rejected:
             raise Missing("what would make this edit valid")
         return reply

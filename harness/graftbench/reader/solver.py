@@ -8,6 +8,7 @@ from graftbench.reader.conversation import Conversation
 from graftbench.reader.finder import Finder
 from graftbench.reader.known_tree import Known
 from graftbench.reader.language import read
+from graftbench.reader.listed import listed_edits
 from graftbench.reader.messages import short_hash
 from graftbench.reader.prose import rewrite
 from graftbench.reader.standing import written
@@ -57,6 +58,8 @@ class Solver:
             case to.Delete(target):
                 # Last first, so that no node goes before one inside it.
                 return [Remove(id) for id in reversed(self._targets(target))]
+            case to.Listed():
+                return listed_edits(action, self._conversation)
             case to.Add(type, place, details):
                 parent, index = self._place(place, None)
                 return [Insert(parent, index, self._new_node(type, details, self._known_tree.node(parent)))]
