@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from graftbench.core.chat import text_of
 from graftbench.episode.arm import Arm
 from graftbench.episode.tasks import Note, Step
-from graftbench.trees.edits import SetAttribute
-from tests.episode.script import call, play, put, words
+from graftbench.trees.edits import Insert, SetAttribute, SetName
+from graftbench.trees.node import Node
+from tests.episode.script import call, patch, play, put, words
 
 BROKEN = put("t9", "content", "Two.").text
 EDIT = Step(
@@ -95,6 +96,21 @@ def test_a_planted_reply_gets_the_feedback_that_the_model_would_have_got():
     assert planted.requests == lived.requests[1:]
     [outcome] = planted.outcomes
     assert (outcome.first_reply, outcome.rounds, len(outcome.facts["planted_issues"])) == ("valid", 1, 1)
+
+
+def test_an_answer_and_a_planted_reply_use_the_id_that_the_model_chose():
+    add = Step("Add a block.", (Insert("p", 2, Node("block"), "new-1"),))
+    rename = Step(
+        "Rename it.",
+        (SetName("new-1", "x"),),
+        clarification='I mean "new-1".',
+        planted={"nameless": '[{"op": "set-name", "id": "new-1"}]'},
+    )
+    added = patch({"op": "insert", "node": {"type": "block", "id": "mine"}, "parentId": "p"})
+    arm = {"ask": "reply", "on_ask": "answer", "plant": "nameless"}
+    played = play(arm, [add, rename], [added, ASKS["reply"], ASKS["reply"]])
+    *_, planted, _, _, answer = map(text_of, played.requests[-1].messages)
+    assert '"id": "mine"' in planted and 'I mean "mine".' in answer
 
 
 def test_with_no_corrections_one_reply_follows_the_planted_one():

@@ -7,6 +7,7 @@ import pytest
 from graftbench.core.errors import InputError
 from graftbench.study.briefs.load import load_study
 from graftbench.study.cells import plan_cells
+from tests.study.test_docs import REFERENCE, blocks
 
 TASK = {
     "tree": {"type": "document", "id": "d", "children": [{"type": "page", "id": "p"}]},
@@ -42,3 +43,44 @@ def test_a_run_has_at_least_the_repeats_that_its_brief_registers(write):
     assert [len(plan_cells(study, ["m"], repeats=asked)) for asked in (1, 3, 5)] == [3, 3, 5]
     with pytest.raises(InputError, match="registers 3 repeats"):
         plan_cells(study, ["m"], repeats=2)
+
+
+def test_the_manuals_arms_solve_the_manuals_task_and_an_export_keeps_what_it_offers(write, cli, tmp_path):
+    [task] = (b for b in blocks((REFERENCE / "corpora.md").read_text(), "json") if '"planted"' in b)
+    [arms] = (b for b in blocks((REFERENCE / "arms.md").read_text(), "yaml") if "plant:" in b)
+    study = write("{expect: blind}", json.loads(task), more=arms.removeprefix("arms:\n"))
+    plan = cli("plan", "own", "--json")
+    assert (plan.status, [arm["solved"] for arm in plan.json["arms"]]) == (0, [0, 1, 1, 1])
+    assert cli("corpus", "own", "--out", "export.jsonl").status == 0
+    (tmp_path / "export.jsonl").replace(tmp_path / "tasks.jsonl")
+    assert load_study("own").study.tasks == study.tasks
+
+
+def notes(count, text="A fact."):
+    return {"memos": {"m": [{"text": text}] * count}}
+
+
+@pytest.mark.parametrize(
+    ("arm", "task", "sentence"),
+    [
+        ("{context: gide}", {"contexts": {"guide": "G"}}, 'line 5: .* has no "gide" .* did you mean "guide"'),
+        ("{context: guide}", {}, 'leave the task out with "only"'),
+        ("{}", {"context": "G"}, 'tasks.jsonl, line 1: .* did you mean "contexts"'),
+        ("{carry: {memo: model, preload: m}}", notes(21), "has 21 notes, and a model keeps 20"),
+        ("{carry: {memo: model, preload: m}}", notes(1, "x" * 301), "past the 300 characters"),
+        ("{ask: reply, on_ask: answer}", {}, 'give steps a "clarification"'),
+        ("{}", {"clarification": " "}, "blank clarification"),
+        ("{plant: p}", {}, 'has no "p" in its "planted"'),
+        ("{plant: p}", {"planted": {"p": "[]"}}, "is valid, so it would get no feedback"),
+        ("{plant: p}", {"planted": {"p": " "}}, "blank planted reply"),
+    ],
+)
+def test_what_an_arm_cannot_use_is_refused_before_any_call(write, arm, task, sentence):
+    with pytest.raises(InputError, match=sentence):
+        write(arm, task)
+
+
+def test_only_a_memo_that_the_model_keeps_has_a_limit(write):
+    for keeper, count in (("model", 20), ("harness", 21)):
+        [task] = write(f"{{carry: {{memo: {keeper}, preload: m}}}}", notes(count)).tasks["main"]
+        assert len(task.memos["m"]) == count

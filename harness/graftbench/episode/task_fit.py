@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from graftbench.core.errors import InputError, suggest
 from graftbench.episode.arm import Arm
+from graftbench.episode.memo import MAX_NOTE_LENGTH, MAX_NOTES
 from graftbench.episode.planting import planted_issues
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Task
@@ -31,6 +32,8 @@ def task_problems(
         yield from _lacks(task, "context", arm.context, "contexts", task.contexts)
         yield from _lacks(task, "carry", arm.carry.preload, "memos", task.memos)
         yield from _lacks(task, "plant", arm.plant, "planted", planted)
+        if arm.carry.preload and arm.carry.memo == "model":
+            yield from _overfull(task, arm.carry.preload)
         if arm.plant:
             yield from _unplantable(task, arm.plant, arm, grammar, prompts)
     if arm.on_ask == "answer" and taken and not any(s.clarification for task in taken for s in task.steps):
@@ -43,6 +46,19 @@ def _lacks(
     if name and name not in names:
         advice = suggest(name, names) if names else 'add it, or leave the task out with "only".'
         yield key, f'task "{task.id}" has no "{name}" in its "{field}"; {advice}'
+
+
+def _overfull(task: Task, name: str) -> Iterator[tuple[str, str]]:
+    """The model's first update would lose what does not fit, through no fault of its own."""
+    notes, which = task.memos.get(name, ()), f'the memo "{name}" of task "{task.id}"'
+    advice = 'shorten it, or set carry.memo to "harness".'
+    if len(notes) > MAX_NOTES:
+        yield "carry", f"{which} has {len(notes)} notes, and a model keeps {MAX_NOTES} at most; {advice}"
+    if any(len(note.text) > MAX_NOTE_LENGTH for note in notes):
+        yield (
+            "carry",
+            f"{which} has a note past the {MAX_NOTE_LENGTH} characters that a model keeps; {advice}",
+        )
 
 
 def _unplantable(

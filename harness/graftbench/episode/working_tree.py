@@ -85,10 +85,18 @@ class WorkingTree:
         focus, reads = tuple(map(self._id, step.focus)), tuple(map(self._id, step.reads))
         if not all(map(self.tree.find, focus + reads)):
             return Blocked("view-focus-missing")
-        instruction = _QUOTED.sub(
-            lambda q: compact(self._id(q[1])) if q[1] in self._real else q[0], step.instruction
+        return replace(
+            step,
+            instruction=self._with_real_ids(step.instruction),
+            clarification=self._with_real_ids(step.clarification),
+            planted={name: self._with_real_ids(text) for name, text in step.planted.items()},
+            edits=tuple(edits),
+            focus=focus,
+            reads=reads,
         )
-        return replace(step, instruction=instruction, edits=tuple(edits), focus=focus, reads=reads)
+
+    def _with_real_ids(self, text: str) -> str:
+        return _QUOTED.sub(lambda q: q[0] if (id := self._real.get(q[1])) is None else compact(id), text)
 
     def skip(self, step: Step) -> None:
         """Pass over a blocked step, whose declarations the model never hears."""

@@ -77,6 +77,8 @@ def _step_problems(step: Step, before: Node, declared: set[str]) -> Iterator[str
         yield "has more than one of edits, a target and an answer"
     for name in (name for name, text in step.planted.items() if not text.strip()):
         yield f'has a blank planted reply "{name}", which providers refuse'
+    if step.clarification.isspace():
+        yield "has a blank clarification"
     for id in (*step.focus, *step.reads):
         if before.find(id) is None:
             yield f'points at "{id}", which is not in the tree by then'
