@@ -41,7 +41,7 @@ def score_in(table: Table, row: Row, column: int) -> float | None:
         return None if word is None else float(word)
     number = number_in(text)
     if number is None or not abs(number) < _LARGEST:
-        raise unreadable(table, row, column, "a number, true or false, pass or fail")
+        raise unreadable(table, row, column, "true or false, pass or fail, a number with no thousands separator")
     return number
 
 

@@ -63,6 +63,9 @@ BAD = {
     "no score in common": lambda: good("a.json", scores={"f1": {"value": 1}}),
     'sample 0, epoch 1: score is "B+"': lambda: good("a.json", scores={"match": {"value": "B+"}}),
     "no task in common": lambda: inspect_log("a.json", "a", inspect_samples("1", id="other")),
+    "columns have been moved": lambda: edited(
+        promptfoo_log("a.csv", {("a", ""): FIRST}), lambda raw: raw.replace(b"Status,Score", b"Score,Status")
+    ),
     "save the sheet as CSV": lambda: zipped("a.xlsx", {"xl/workbook.xml": ""}),
     "has no header.json": lambda: zipped("a.zip", {"results.csv": ""}),
     "not a log of inspect-ai, promptfoo": lambda: save("a.json", {"accuracy": 0.5}),

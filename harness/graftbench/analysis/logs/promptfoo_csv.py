@@ -7,22 +7,30 @@ from graftbench.analysis.logs.promptfoo import arm_names, asked, log_of
 from graftbench.analysis.logs.samples import Log, Reader, Sample, scalars
 from graftbench.analysis.logs.source import Source
 from graftbench.core.canonical import Json
+from graftbench.core.errors import InputError
 from graftbench.study.files.table import Row, Table, heading, parse_json, table_in
 
 _GROUP = ["status", "score", "named_scores"]
-_GROUP_IN_TEXT = re.compile(r"status\W{1,9}score\W{1,9}named[\W_]scores", re.IGNORECASE)
+_OWN_HEADING = re.compile(r"named[\W_]scores", re.IGNORECASE)
 _HEADER_REACH = 2**20
 _LABEL = re.compile(r"(?:\[(.*?)\] ?)?(.*)", re.DOTALL)
 
 
 def _recognises(source: Source) -> bool:
-    return not source.first and bool(_GROUP_IN_TEXT.search(source.text, 0, _HEADER_REACH))
+    if source.first or not _OWN_HEADING.search(source.text, 0, _HEADER_REACH):
+        return False
+    return set(_GROUP) <= set(map(heading, table_in(source.path, source.text, _GROUP).columns))
 
 
 def _read(source: Source) -> Log:
     table = table_in(source.path, source.text, _GROUP)
     names = [heading(column) for column in table.columns]
     starts = [i for i in range(1, len(names)) if names[i : i + len(_GROUP)] == _GROUP]
+    if len(starts) != names.count("named_scores"):
+        raise InputError(
+            f"{source.path}: promptfoo's columns have been moved, so whose is whose cannot be told; "
+            "keep each arm's output, Status, Score and Named Scores together and in that order."
+        )
     labels = [_LABEL.findall(table.columns[start - 1])[0] for start in starts]
     arms = dict(zip(starts, arm_names(labels), strict=True))
     rows = [row for row in table.rows if any(map(row.at, starts))]
