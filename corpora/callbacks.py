@@ -61,11 +61,16 @@ def generate(
     plot = _PLOTS.get(steps) if isinstance(steps, int) else None
     if plot is None:
         raise ValueError(f'"steps" must be 12 or 36, not {compact(steps)}')
+    return plotted(source, plot, steps, strata(count, plot.buckets if buckets is None else buckets), rule)
+
+
+def plotted(
+    source: Source, plot: Plot, steps: int, buckets: Sequence[str], rule: Sequence[Json]
+) -> list[Task]:
+    """One editing session for each of these buckets."""
     values, standing = Values(source), _rule(rule, source.grammar)
-    places = enumerate(strata(count, plot.buckets if buckets is None else buckets))
-    return [
-        _Session(Draft(source, values, "callback", *place), standing).play(plot, steps) for place in places
-    ]
+    drafts = (Draft(source, values, "callback", *place) for place in enumerate(buckets))
+    return [_Session(draft, standing).play(plot, steps) for draft in drafts]
 
 
 def check(task: Task, grammar: Grammar) -> Iterator[str]:
