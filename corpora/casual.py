@@ -63,7 +63,9 @@ def check(task: Task, grammar: Grammar) -> Iterator[str]:
         if (formal != casual) != bool(step.notes):
             yield f"step {number} must have two wordings if it declares something, and otherwise one"
         for value in values:
-            if any(mentions(note.text, value) for note in step.notes) != mentions(casual, value):
+            # A node that a callback renamed goes by the codename from then on.
+            said = value in casual.replace(wording.say(wording.NAMED, name=value), "")
+            if said != any(mentions(note.text, value) for note in step.notes):
                 yield f"step {number} must say {value} in passing if it declares that, and otherwise not"
 
 
