@@ -12,7 +12,7 @@ from graftbench.analysis.grid import Grid
 from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
 from graftbench.analysis.model import Amendment, Analysis, ArmSummary, GateResult, Row
 from graftbench.analysis.scoring import Scoring
-from graftbench.analysis.summaries import summaries_of
+from graftbench.analysis.summaries import spending_of, summaries_of
 from graftbench.analysis.tables import contrasts_of, curves_of, tables_of, unreadable
 from graftbench.analysis.units import Sampler
 from graftbench.core.phrasing import counted
@@ -71,6 +71,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
     verdict = combine(gate.verdict for gate in gates) if gates else None
     contrasts = contrasts_of(grid, panel, registered=evidence.registered)
     arms = summaries_of(grid, evidence.served)
+    is_whole = evidence.standing != "pilot" and not any("unfinished" in arm.outcomes for arm in arms)
     return Analysis(
         name=evidence.name,
         study=evidence.study,
@@ -100,7 +101,8 @@ def analysis_of(evidence: Evidence) -> Analysis:
         judgements=evidence.judgements,
         brief=evidence.brief,
         manifests=evidence.manifests,
-        by_model=results_by_model(grid, results),
+        spending=spending_of([*grid.rows, *evidence.judgements]),
+        by_model=results_by_model(grid, results, forecast=is_whole and evidence.standing != "rehearsal"),
     )
 
 
@@ -115,6 +117,14 @@ def caveats_of(
         yield (
             f"Unchecked: {unchecked:,} of {counted(len(evidence.rows), 'step')}. The reader cannot "
             "parse their wording, or that of an earlier step. That says nothing about a model."
+        )
+    preferring = {
+        c.label for c in evidence.brief.conditions() if any(e.find == "preference" for e in c.arm.expect)
+    }
+    if evidence.standing == "rehearsal" and (ran := [a.group.arm for a in arms if a.group.arm in preferring]):
+        yield (
+            f"No right answer: some steps of {', '.join(dict.fromkeys(ran))} measure a preference. The "
+            "reader chooses by a fixed rule, so its choices there show nothing."
         )
     if evidence.edition == 1:
         yield from _corrections(evidence, results)
@@ -149,8 +159,9 @@ def _sentence(verdict: Verdict | None, gates: Sequence[GateResult], *, pilot: bo
         "fail": f"{subject} fails {names}: {first}{deciding[0].reason}.",
         "inconclusive": f"{undecided.format(names)}: {first}{deciding[0].reason}.",
     }[verdict]
-    original = combine(gate.original or gate.verdict for gate in gates)
-    if original == verdict:
+    theirs = [gate.original or gate.verdict for gate in gates if not gate.claim.added]
+    original = combine(theirs)
+    if original == verdict or not theirs:
         return ours
     return f"{ours} Under the original's rule it would {original.replace('inconclusive', 'be inconclusive')}."
 

@@ -6,22 +6,26 @@ from graftbench.analysis.gates import result_of
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import GateResult, ModelResult
 from graftbench.analysis.outlook import outlook_of
+from graftbench.analysis.ranking import rankings_of
 from graftbench.core.stats.verdicts import combine
 
 
-def results_by_model(grid: Grid, results: Sequence[GateResult]) -> tuple[ModelResult, ...]:
-    """Claims that pool several models come first, under None."""
+def results_by_model(grid: Grid, results: Sequence[GateResult], *, forecast: bool) -> tuple[ModelResult, ...]:
+    """Claims that are about no single one of several models come first, under None."""
     pooled = len(grid.models) > 1 and any(not _models(result) for result in results)
-    return tuple(_model_result(grid, results, model) for model in [*[None] * pooled, *grid.models])
+    return tuple(_model_result(grid, results, model, forecast) for model in [*[None] * pooled, *grid.models])
 
 
-def _model_result(grid: Grid, results: Sequence[GateResult], model: str | None) -> ModelResult:
+def _model_result(
+    grid: Grid, results: Sequence[GateResult], model: str | None, forecast: bool
+) -> ModelResult:
     own = tuple(results if len(grid.models) == 1 else _about(grid, results, model))
     gates = [result for result in own if result.decides]
     verdict = combine(gate.verdict for gate in gates) if gates else None
     wanted = [gates] if any(result.decides for result in results) else [[result] for result in own]
-    outlooks = (outlook_of(grid, together, model) for together in wanted)
-    return ModelResult(model, verdict, own, tuple(filter(None, outlooks)))
+    outlooks = (outlook_of(grid, together, model) for together in wanted if forecast)
+    rankings = rankings_of(grid, model) if model and not gates else ()
+    return ModelResult(model, verdict, own, tuple(filter(None, outlooks)), tuple(rankings))
 
 
 def _about(grid: Grid, results: Sequence[GateResult], model: str | None) -> Iterator[GateResult]:

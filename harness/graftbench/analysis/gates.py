@@ -182,10 +182,8 @@ def result_of(
 ) -> GateResult:
     """A claim's verdict from those of its parts, or of its checks."""
     members: Sequence[GateResult | Check] = parts or checks
-    ballots, needed = ballots_of(claim, parts, checks)
+    ballots, needed = _ballots(claim, parts, checks)
     verdict = at_least(needed, (combine(member.verdict for member in ballot) for ballot in ballots))
-    theirs = (combine(member.original or member.verdict for member in ballot) for ballot in ballots)
-    original = at_least(needed, theirs) if claim.original or any(part.original for part in parts) else None
     originals = (
         [descriptions.original_rule(claim.original, grid.brief.alpha, judged=claim.metric == JUDGED)]
         if claim.original
@@ -197,7 +195,7 @@ def result_of(
         rule=_rule(grid, claim),
         verdict=verdict,
         reason="" if verdict == "pass" else _why(grid, members, verdict, alone=whole and len(members) == 1),
-        original=original,
+        original=_original(claim, parts, checks),
         original_rule="; ".join(dict.fromkeys(originals + [p.original_rule for p in parts if p.original])),
         decides=decides,
         claim=claim,
@@ -208,7 +206,16 @@ def result_of(
     )
 
 
-def ballots_of(
+def _original(claim: Claim, parts: Sequence[GateResult], checks: Sequence[Check]) -> Verdict | None:
+    """None where the earlier study's rule is ours, or it had no such claim."""
+    kept = [part for part in parts if not part.claim.added]
+    if not (claim.original or any(part.original for part in kept) or 0 < len(kept) < len(parts)):
+        return None
+    ballots, needed = _ballots(claim, kept, checks)
+    return at_least(needed, (combine(each.original or each.verdict for each in ballot) for ballot in ballots))
+
+
+def _ballots(
     claim: Claim, parts: Sequence[GateResult], checks: Sequence[Check]
 ) -> tuple[list[Sequence[GateResult | Check]], int]:
     """A claim's members in sets that stand or fall together, and how many of the sets must pass."""

@@ -251,6 +251,21 @@ class ArmSummary:
 
 
 @dataclass(frozen=True, slots=True)
+class Spending:
+    """Of all roles. A cost that is None is unknown."""
+
+    paid: float | None
+    """For the replies that the analysed runs bought."""
+    saved: float | None
+    """What the reused replies had cost the runs that bought them."""
+    reused: Mapping[str, int]
+    """Cells, by the run that they were copied from."""
+    cells: int
+    batched: int
+    """Replies that came through a batch API."""
+
+
+@dataclass(frozen=True, slots=True)
 class Calibration:
     kind: str
     correct: int
@@ -299,7 +314,23 @@ class Outlook:
     needed: int | None
     """None if no practical size would do."""
     cost_per_task: float | None
-    """Of all of this model's arms, and its share of the judges."""
+    """Of all of this model's arms, and the judging of them."""
+    tokens_per_task: float | None
+
+
+class Place(NamedTuple):
+    group: Group
+    rate: Rate
+    behind: bool
+    """Whether it trails the first by more than chance would explain."""
+    rows: Sequence[int]
+
+
+class Ranking(NamedTuple):
+    """The arms of one section on one model, from the most solved down."""
+
+    measure: Measure
+    places: tuple[Place, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -311,6 +342,8 @@ class ModelResult:
     gates: tuple[GateResult, ...]
     outlooks: tuple[Outlook, ...]
     """One for the gates together or, in a study with none, one for each hypothesis."""
+    rankings: tuple[Ranking, ...] = ()
+    """Where no gate is about this model alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -354,7 +387,14 @@ class Analysis:
     judgements: Sequence[Row]
     brief: Brief
     manifests: tuple[Manifest, ...]
+    spending: Spending
     by_model: tuple[ModelResult, ...]
+
+    @property
+    def unfinished(self) -> tuple[int, int]:
+        """Steps, and verdicts of judges."""
+        steps = sum(len(arm.outcomes.get("unfinished", ())) for arm in self.arms)
+        return steps, sum(row["verdict"] == "unfinished" for row in self.judgements)
 
     @property
     def missing(self) -> str:

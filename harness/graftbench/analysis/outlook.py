@@ -4,12 +4,13 @@ A claim is settled by a pass or by a fail. Checks are taken as independent, as `
 """
 
 import math
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from graftbench.analysis.estimates import task_noun
 from graftbench.analysis.grid import Grid
-from graftbench.analysis.model import Check, GateResult, Outlook
+from graftbench.analysis.model import Check, GateResult, Outlook, Row
 from graftbench.core.stats import power
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
@@ -44,16 +45,22 @@ def outlook_of(grid: Grid, results: Sequence[GateResult], model: str | None) -> 
     forecast = _joined([_forecast(grid.brief.alpha, result) for result in unsettled], needs_all=True)
     needed = power.size_for(lambda size: sum(forecast(size / tasks)) if size > tasks else 0)
     judged = [row for row in grid.judgements if row["stage"] == "pair" and model in (None, row["model"])]
-    costs = [row["cost"] for row in (*ran, *judged) if row["calls"]]
-    is_priced = None not in costs and all(row["outcome"] != "unfinished" for row in ran)
     return Outlook(
         names=tuple(result.name for result in unsettled),
         sections=sections,
         noun=task_noun(grid, rows),
         tasks=tasks,
         needed=needed,
-        cost_per_task=math.fsum(costs) / tasks if is_priced else None,
+        cost_per_task=_per_task([*ran, *judged], "cost", tasks),
+        tokens_per_task=_per_task([*ran, *judged], "tokens", tasks),
     )
+
+
+def _per_task(rows: Sequence[Row], key: str, tasks: int) -> float | None:
+    """A call whose usage is unknown, as after a context overflow, is taken to be like the rest."""
+    spent = [row[key] for row in rows if row["calls"]]
+    known = [each for each in spent if each is not None]
+    return statistics.fmean(known) * len(spent) / tasks if 2 * len(known) > len(spent) else None
 
 
 def _wants_tasks(result: GateResult) -> bool:

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from graftbench.analysis.calls import calls_of
 from graftbench.analysis.estimates import rate_of
 from graftbench.analysis.grid import Grid, Selection
-from graftbench.analysis.model import ArmSummary
+from graftbench.analysis.model import ArmSummary, Row, Spending
 from graftbench.analysis.units import Sampler
-from graftbench.grading.facts import Served
+from graftbench.grading.facts import Served, reused_cells
 from graftbench.study.briefs.claims import Measure
 from graftbench.study.briefs.metrics import OUTCOMES
+from graftbench.study.cells import Cell
 
 _SPENT = ("tokens", "input_tokens", "output_tokens", "cost", "seconds")
 
@@ -19,6 +20,18 @@ _SPENT = ("tokens", "input_tokens", "output_tokens", "cost", "seconds")
 def summaries_of(grid: Grid, served: Sequence[Served]) -> tuple[ArmSummary, ...]:
     return tuple(
         _summary(grid, selection, served) for selection in grid.selections(Measure()) if selection.rows
+    )
+
+
+def spending_of(rows: Sequence[Row]) -> Spending:
+    """Of steps and judgements together."""
+    reused = reused_cells(rows)
+    return Spending(
+        paid=_sum((row for row in rows if not row.get("reused")), "cost"),
+        saved=_sum((row for row in rows if row.get("reused")), "cost"),
+        reused=reused,
+        cells=len(set(map(Cell.of, rows))),
+        batched=sum(row.get("batched", 0) for row in rows),
     )
 
 
@@ -47,6 +60,10 @@ def _summary(grid: Grid, selection: Selection, served: Sequence[Served]) -> ArmS
 
 
 def _total(grid: Grid, rows: Iterable[int], key: str) -> float | None:
+    return _sum((grid.rows[index] for index in rows), key)
+
+
+def _sum(rows: Iterable[Row], key: str) -> float | None:
     """Unknown if any step that called a model does not say."""
-    values = [row[key] for index in rows if (row := grid.rows[index])["calls"]]
+    values = [row[key] for row in rows if row["calls"]]
     return None if None in values else math.fsum(values)

@@ -14,6 +14,13 @@ class Text(NamedTuple):
     """0 for a paragraph; deeper ones are items of a list."""
 
 
+class Code(NamedTuple):
+    """To be copied as it is, so it is never wrapped."""
+
+    text: str
+    depth: int = 0
+
+
 class Sheet(NamedTuple):
     columns: Sequence[str]
     """The first is a label, and the rest are figures."""
@@ -28,4 +35,4 @@ class Sheet(NamedTuple):
         )
 
 
-Block: TypeAlias = Heading | Text | Sheet
+Block: TypeAlias = Heading | Text | Code | Sheet

@@ -61,7 +61,7 @@ def what_was_sent(arms: Sequence[ArmSummary], whose: Callable[[Group], str]) -> 
     for arm in arms:
         for role, sets in arm.calls.settings.items():
             named = some_of(dict(sorted(arm.calls.models[role].items())), lambda name, _: name)
-            said = f"sent {' or '.join(map(_settings, sets))}; replies named {named or 'no model'}"
+            said = f"sent {' or '.join(map(settings_in_words, sets))}; replies named {named or 'no model'}"
             alike[whose(arm.group), role, said].append(arm.group.label)
     for (model, role, said), labels in alike.items():
         everyone = len(labels) == sum(whose(arm.group) == model for arm in arms)
@@ -73,7 +73,7 @@ def setups(arms: Sequence[ArmSummary]) -> Iterator[str]:
     """A sentence for each arm that declares its own model, settings or agent."""
     for label, setup in {arm.group.label: arm.setup for arm in arms if arm.setup}.items():
         parts = [f"model {setup['model']}"] if "model" in setup else []
-        parts += [_settings(setup["settings"])] if "settings" in setup else []
+        parts += [settings_in_words(setup["settings"])] if "settings" in setup else []
         if agent := setup.get("agent"):
             parts.append(f"agent {agent.get('url') or shlex.join(agent['command'])}")
         yield f"Arm {label} has its own {'; '.join(parts)}."
@@ -85,7 +85,7 @@ def _figure(key: str, count: int | None) -> str:
     return f"{count:,}"
 
 
-def _settings(settings: Mapping[str, Json]) -> str:
+def settings_in_words(settings: Mapping[str, Json]) -> str:
     return (
         ", ".join(f"{name} {compact(value).removesuffix('.0')}" for name, value in settings.items())
         or "no settings"

@@ -19,7 +19,10 @@ from graftbench.analysis.model import (
 from graftbench.core.canonical import Json
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
+from graftbench.report.answers import answers_of
+from graftbench.report.answers.model import Answers
 from graftbench.report.calls import figures_of
+from graftbench.report.methods import methods_of
 from graftbench.study.files.csv import write_csv
 
 FORMAT = 1
@@ -50,6 +53,9 @@ def as_json(analysis: Analysis) -> dict[str, Json]:
         "deviations": list(analysis.deviations),
         "amendments": [asdict(amendment) for amendment in analysis.amendments],
         "warnings": list(analysis.warnings),
+        "answers": _answers(answers_of(analysis)),
+        "spending": asdict(analysis.spending),
+        "methods": asdict(methods_of(analysis)),
     }
 
 
@@ -129,6 +135,24 @@ def _flat(item: dict[str, Json]) -> dict[str, Json]:
     return {**item, **terms}
 
 
+def _answers(answers: Answers) -> dict[str, Json]:
+    models = [
+        {
+            **{key: getattr(own, key) for key in ("model", "verdict", "word")},
+            "points": [
+                {key: getattr(point, key) for key in ("name", "verdict", "word", "claim")}
+                | {"details": [detail.text for detail in point.details]}
+                for point in own.points
+            ],
+            "next": [*map(asdict, own.next)],
+            "figure": asdict(own.figure) if own.figure else None,
+        }
+        for own in answers.models
+    ]
+    heading = {key: getattr(answers, key) for key in ("is_finding", "headline", "caution")}
+    return heading | {"models": models, "next": [*map(asdict, answers.next)]}
+
+
 def _group(group: Group) -> dict[str, Json]:
     return {key: value for key, value in asdict(group).items() if key != "label"}
 
@@ -186,7 +210,7 @@ def _contrast(contrast: Contrast) -> dict[str, Json]:
 
 
 def _check(check: Check) -> dict[str, Json]:
-    keys = ("verdict", "original", "found", "reason", "p", "adjusted_p")
+    keys = ("verdict", "original", "found", "reason", "p", "adjusted_p", "original_p")
     return _group(check.group) | {key: getattr(check, key) for key in keys} | _footing(check)
 
 

@@ -8,6 +8,7 @@ from graftbench.analysis.model import Analysis, Contrast, Group, Judge, Line, Ta
 from graftbench.core.phrasing import counted, money
 from graftbench.gateway.names import same_model
 from graftbench.report import calls
+from graftbench.report.answers import spending
 from graftbench.report.blocks import Block, Heading, Sheet, Text
 from graftbench.report.verdicts import in_full, in_short
 from graftbench.study.briefs.metrics import OUTCOMES
@@ -25,9 +26,12 @@ class Outline:
     def opening(self) -> Iterator[Block]:
         analysis = self.analysis
         size = f", size {analysis.size}" if analysis.size else ""
+        yield Heading("This run")
         yield Text(f"Standing: {analysis.standing}{size}. {analysis.notice}")
         yield Text(f"Model{'' if len(analysis.models) == 1 else 's'}: {', '.join(analysis.models)}")
         yield from map(Text, calls.setups(analysis.arms))
+        if analysis.spending.reused or analysis.standing != "rehearsal":
+            yield Text(spending(analysis))
 
     def figures(self) -> Iterator[Block]:
         analysis = self.analysis
@@ -47,6 +51,7 @@ class Outline:
         for title, decides in (("Hypotheses", False), ("Gates", True)):
             if gates := [gate for gate in self.analysis.gates if gate.decides == decides]:
                 yield Heading(title)
+                yield from [Text(self.analysis.sentence)] if decides else ()
                 for gate in gates:
                     yield from (
                         in_short(gate, said=self.analysis.sentence)

@@ -40,7 +40,10 @@ def _parts(gate: GateResult, depth: int) -> Iterator[Text]:
 
 
 def _headline(gate: GateResult) -> str:
-    original = f"; under the original's rule ({gate.original_rule}): {gate.original}" if gate.original else ""
+    rule = f" ({gate.original_rule})" if gate.original_rule else ""
+    original = f"; under the original's rule{rule}: {gate.original}" if gate.original else ""
+    if len(gate.checks) == 1 and (p := gate.checks[0].original_p) is not None:
+        original += f", with {descriptions.p_is(p)}"
     return f"{gate.name}: {descriptions.verdict(gate).upper()}{original}"
 
 
@@ -58,6 +61,8 @@ def _finding(check: Check) -> str:
             f"; the claim's {descriptions.p_is(check.p)}, "
             f"and {descriptions.p_value(check.adjusted_p)} after Holm"
         )
+    if check.original_p is not None:
+        holm += f"; under the original's rule, {descriptions.p_is(check.original_p)}"
     return f"{check.found}{holm}. {descriptions.sentence(descriptions.remark(check))}".strip()
 
 

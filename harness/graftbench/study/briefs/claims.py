@@ -201,6 +201,8 @@ class Claim(Rule, Measure):
     """The claim in plain words, for reports."""
     original: Annotated[Rule | None, _under("claim")] = None
     """The rule that an earlier study used here. It is shown beside ours and decides nothing."""
+    added: bool = False
+    """The earlier study had no such claim or part, so its verdict leaves this out."""
     family: str | None = None
     """Tests with the same family name are adjusted together, by Holm's method."""
     on_models: Annotated[str, BeforeValidator(_share_of_models)] | None = None
@@ -220,6 +222,9 @@ class Claim(Rule, Measure):
                 ),
                 "original goes beside a claim, and names one; move it into the parts of all or any": (
                     self.original is not None and not (self.claim and self.original.claim)
+                ),
+                "a claim that is added has no original rule; leave one out": (
+                    self.added and any(leaf.original for leaf in self.leaves())
                 ),
                 "on_models goes beside a claim; move it into the parts of all or any": (
                     self.on_models is not None and not self.claim
