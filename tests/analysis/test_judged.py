@@ -20,6 +20,7 @@ def judged(role, marks, right=3):
     cell = {"section": "main", "arm": "A", "variant": "", "model": "m", "repeat": 1, "step": 1}
     probes = [
         base
+        | cell
         | {"stage": "calibration", "task": f"p{n}", "kind": "known", "verdict": "win", "correct": n < right}
         for n in range(3)
     ]
