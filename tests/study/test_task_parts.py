@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from graftbench import reader
 from graftbench.core.errors import InputError
 from graftbench.study.briefs.load import load_study
 from graftbench.study.cells import plan_cells
+from tests.loopback import loopback
 from tests.study.test_docs import REFERENCE, blocks
 
 TASK = {
@@ -84,3 +86,15 @@ def test_only_a_memo_that_the_model_keeps_has_a_limit(write):
     for keeper, count in (("model", 20), ("harness", 21)):
         [task] = write(f"{{carry: {{memo: {keeper}, preload: m}}}}", notes(count)).tasks["main"]
         assert len(task.memos["m"]) == count
+
+
+def test_on_the_wire_the_context_is_marked_for_the_cache_or_else_joined_to_the_memo(write, cli, tmp_path):
+    write("{context: guide, carry: {memo: harness, preload: m}}", {"contexts": {"guide": "G"}} | notes(1))
+    (tmp_path / "models.yaml").write_text("models:\n  caching: {model: m, prompt_cache: 5m}\n")
+    with loopback(reader.respond) as server:
+        for model in ("caching", "plain"):
+            assert cli("run", "own", "--model", model, "--base-url", server.url, "--exploratory").status == 0
+    (static, tail), joined = (seen.body["messages"][0]["content"] for seen in server.requests)
+    assert static["text"].endswith("\n\nG") and static["cache_control"] == {"type": "ephemeral"}
+    assert tail["text"].endswith("- A fact.") and "cache_control" not in tail
+    assert joined == static["text"] + tail["text"]
