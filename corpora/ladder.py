@@ -121,7 +121,11 @@ def _described(draft: Draft) -> tuple[Node, Step]:
 def _vague(draft: Draft) -> tuple[Node, Step]:
     def texts(node: Node) -> list[str]:
         declared = draft.types[node.type].attributes
-        return [key for key, spec in declared.items() if spec.type == "string" and not spec.examples]
+        return [
+            key
+            for key, spec in declared.items()
+            if spec.type == "string" and (not spec.examples or " " in node.attributes.get(key, ""))
+        ]
 
     def roomy(node: Node) -> bool:
         return "content" in texts(node) and node.attributes.get("maxLength", 0) >= 100

@@ -61,3 +61,12 @@ def test_one_more_node_that_fits_breaks_an_invariant(level):
 def test_bad_levels_are_one_sentence(levels):
     with pytest.raises(ValueError, match='"levels" must list some of L0'):
         small(levels=levels)
+
+
+def test_the_example_labs_own_documents_give_every_level(cli, tmp_path):
+    assert cli("init", "--example").status == 0
+    corpus = "{generator: ladder, documents: corpora/forms, options: {count: 10}}"
+    front = f"question: Q\ngrammar: forms\ncorpus: {corpus}\ngrader: ladder\narms: [AE-rule]"
+    (tmp_path / "briefs/BRIEF-own.md").write_text(f"---\n{front}\n---\n")
+    plan = cli("plan", "own", "--json")
+    assert (plan.status, [arm["solved"] for arm in plan.json["arms"]]) == (0, [4, 2, 0])
