@@ -139,14 +139,16 @@ def _vague(draft: Draft) -> tuple[Node, Step]:
 
 
 def _ambiguous(draft: Draft) -> tuple[Node, Step]:
-    for node, key, edited, peers in _singled_out(draft, 1):
-        edit = draft.change(node, edited)
-        for twin in peers:
-            held = [edit.value, node.attributes.get(edited), twin.attributes.get(edited)]
-            if None not in held and len(set(map(compact, held))) == len(held):
-                tree = apply_edits(draft.tree, [SetAttribute(id_of(twin), key, node.attributes[key])])
-                step = _by_value(edit, node, key, [twin])
-                return tree, replace(step, data={**step.data, "candidates": list(step.focus)})
+    """If possible, both nodes have the attribute that is edited."""
+    for may_lack in (False, True):
+        for node, key, edited, peers in _singled_out(draft, 1):
+            edit = draft.change(node, edited)
+            for twin in peers:
+                held = [edit.value, node.attributes.get(edited), twin.attributes.get(edited)]
+                if (may_lack or None not in held) and len(set(map(compact, held))) == len(held):
+                    tree = apply_edits(draft.tree, [SetAttribute(id_of(twin), key, node.attributes[key])])
+                    step = _by_value(edit, node, key, [twin])
+                    return tree, replace(step, data={**step.data, "candidates": list(step.focus)})
     raise draft.impossible("two nodes of one type that differ in one attribute, and have another of text")
 
 
