@@ -41,7 +41,7 @@ def claimed(grid: Grid, claim: Claim) -> list[Selection]:
     return [
         s
         for s in selections
-        if (s.group.arm, s.group.section) in reached or s.group.arm not in arms or _absent(grid, s)
+        if (s.group.arm, s.group.section) in reached or s.group.arm not in arms or absent_from(grid, s)
     ]
 
 
@@ -77,7 +77,7 @@ def _trials(
 
 def _find(sampler: Sampler, panel: Panel, selection: Selection, rule: Rule) -> Finding:
     grid, measure = sampler.grid, sampler.measure
-    if absent := _absent(grid, selection):
+    if absent := absent_from(grid, selection):
         return undecided("absent", f"{' and '.join(absent)} did not run")
     if obstacle := _obstacle(sampler, selection, rule):
         return undecided("other", obstacle)
@@ -148,7 +148,7 @@ def _obstacle(sampler: Sampler, selection: Selection, rule: Rule) -> str:
     return sampler.problem
 
 
-def _absent(grid: Grid, selection: Selection) -> list[str]:
+def absent_from(grid: Grid, selection: Selection) -> list[str]:
     columns = (column for strand in selection.strands for column in (strand.column, strand.other) if column)
     absent = (column for column in columns if not grid.rows_of(column))
     return list(dict.fromkeys(c.condition.label if c.model in grid.models else c.model for c in absent))

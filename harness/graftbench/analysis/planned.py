@@ -9,7 +9,7 @@ from functools import cached_property
 from graftbench.analysis import descriptions
 from graftbench.analysis.discordance import published_discordance
 from graftbench.analysis.estimates import Shape, shape_of, task_noun
-from graftbench.analysis.gates import claimed
+from graftbench.analysis.gates import absent_from, claimed
 from graftbench.analysis.grid import Grid, Selection
 from graftbench.analysis.model import Group, Row, Unit
 from graftbench.analysis.units import Sampler
@@ -45,6 +45,8 @@ class PlannedTest:
     """The earlier study's discordance."""
     noun: str
     least_discordance: float
+    absent: Sequence[tuple[str, str]] = ()
+    """Each arm or model that it needs and the plan leaves out, after the word for which it is."""
 
     @property
     def room(self) -> float:
@@ -177,6 +179,7 @@ class PlannedAnalysis:
             published_discordance(brief, claim, selection.group) if claim.claim in PAIRED_CLAIMS else None,
             task_noun(grid, selection.rows),
             LEAST_BETWEEN_MODELS if _compares_models(selection) else LEAST_DISCORDANCE,
+            [("arm" if name in brief.arms else "model", name) for name in absent_from(grid, selection)],
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graftbench.analysis.model import Row
-from graftbench.analysis.planned import PlannedAnalysis, PlannedGate, PlannedTest
+from graftbench.analysis.planned import TESTED_CLAIMS, PlannedAnalysis, PlannedGate, PlannedTest
 from graftbench.core.phrasing import counted
 from graftbench.core.stats.power import LARGEST, TARGET, size_for
 from graftbench.study.briefs.claims import Claim
@@ -52,13 +52,22 @@ class StudyPower:
     """Those that make a test."""
     verdict: GatePower | None
     """Of all the gates together."""
+    untested: Sequence[str] = ()
+    """Of each gate that makes an inference, but on none of the plan's models, a sentence that says so."""
+
+    def can_test(self, gate: GatePower) -> bool:
+        """Not if the plan gives no task to a test that the gate needs."""
+        empty = any(
+            not part.tasks and (part.gate == gate.gate or gate is self.verdict) for part in self.parts
+        )
+        return bool(gate.tasks_needed) or not empty
 
     @property
     def warnings(self) -> list[str]:
         empty = [part.warning for part in self.parts if not part.tasks]
         each = [gate.warning for gate in self.gates]
         together = [self.verdict.warning] if self.verdict and not (empty or any(each)) else []
-        return [warning for warning in (*empty, *each, *together) if warning]
+        return [warning for warning in (*self.untested, *empty, *each, *together) if warning]
 
 
 def study_power(brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -> StudyPower:
@@ -68,10 +77,16 @@ def study_power(brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -
     tested = {name: gate for name, gate in planned.items() if any(gate.all_tests())}
     parts = [part for name, gate in tested.items() for part in _parts(name, gate)]
     gates = [_whole(name, f"Gate {name}", gate, analysis.models) for name, gate in tested.items()]
+    untested = [
+        f"Gate {name} makes no test on {', '.join(analysis.models)}; add the models it is about with --model."
+        for name, claim in brief.gates.items()
+        if name not in tested and any(leaf.claim in TESTED_CLAIMS for leaf in claim.leaves())
+    ]
     if len(gates) < 2:
-        return StudyPower(parts, gates, next(iter(gates), None))
+        return StudyPower(parts, gates, next(iter(gates), None), untested)
     together = analysis.gate(Claim(all=tuple(brief.gates.values())))
-    return StudyPower(parts, gates, _whole("all gates", "All gates together", together, analysis.models))
+    verdict = _whole("all gates", "All gates together", together, analysis.models)
+    return StudyPower(parts, gates, verdict, untested)
 
 
 def _whole(name: str, subject: str, gate: PlannedGate, models: tuple[str, ...]) -> GatePower:
@@ -100,7 +115,10 @@ def _part(name: str, tests: Sequence[PlannedTest]) -> PartPower:
     test = max(tests, key=lambda test: test.discordance or 0)
     claim, group, tasks, least = test.claim, test.group.name, test.shape.tasks, test.flawless_tasks
     chance, needed, warning = test.power_at(tasks), size_for(test.power_at), None
-    if not tasks:
+    if test.absent:
+        needs = " ".join(f"--{option} {missing}" for option, missing in test.absent)
+        warning = f"Gate {name} cannot be tested for {group} in this plan; add {needs}."
+    elif not tasks:
         warning = f"Gate {name} has nothing to test for {group}: the rehearsal has no step with its metric."
     elif tasks < least:
         shown = _cannot_show(test, tasks, least)

@@ -127,7 +127,7 @@ class RunFlags:
                     role=[f"{role}={model}" for role, model in brief.roles.items()],
                 ),
             )
-            for brief in select(briefs, self.size, self.arm or (), _roles(self.role))
+            for brief in select(briefs, self.size, self.arm or (), roles_of(self.role))
         ]
 
     def proposal(
@@ -138,7 +138,7 @@ class RunFlags:
         from graftbench.runner import ModelNames, propose
         from graftbench.study.briefs.load import load_study
 
-        names = ModelNames(tuple(models), _roles(self.role), self.base_url)
+        names = ModelNames(tuple(models), roles_of(self.role), self.base_url)
         scope = Scope(arms=tuple(self.arm or ()), limit=self.limit, repeats=self.repeats)
         loaded = load_study(brief, size=self.size, corpus=_corpus(self.corpus), limit=self.limit)
         if check:
@@ -164,7 +164,7 @@ def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def _roles(bindings: Sequence[str] | None) -> dict[str, str]:
+def roles_of(bindings: Sequence[str] | None) -> dict[str, str]:
     roles: dict[str, str] = {}
     for binding in bindings or ():
         role, _, model = (part.strip() for part in binding.partition("="))

@@ -1,19 +1,27 @@
-"""From the calls of one rehearsal to the calls, tokens and cost of each model."""
+"""From the calls of a rehearsal to the calls, tokens and cost of each model."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 from graftbench.core.errors import InputError
-from graftbench.gateway.catalog import providers_spelling
-from graftbench.gateway.models import price_of, resolve_model
-from graftbench.gateway.prices import Price, listed_price
-from graftbench.planning.rehearsal import RehearsedCall
-from graftbench.study.briefs.schema import Brief
+from graftbench.gateway.discounts import Discount, discount_of, refusal_of
+from graftbench.gateway.models import Model
+from graftbench.planning.models import ANY_MODEL
+from graftbench.records.journal.files import model_key
+from graftbench.study.cells import Cell
 
 
-@dataclass(frozen=True)
+class Usage(NamedTuple):
+    """Of one call."""
+
+    role: str
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
 class Cost:
     model: str | None
     """None where neither the brief nor the command names one."""
@@ -25,44 +33,102 @@ class Cost:
     """In US dollars. None where the price is unknown."""
 
 
-class CallCounter:
-    """Calls by role and arm's model: those made for each editor, and those made once in a run."""
+@dataclass(frozen=True, slots=True)
+class PricedCell:
+    stage: str
+    """A stage's cells advance together, and stages follow each other."""
+    costs: list[Cost]
+    waves: int
+    """How many of its calls wait for a batch."""
+    sample: Hashable | None = None
+    """Equal for cells that are the same sample."""
+    held: bool = False
+    """Whether a run of the lab has bought it."""
 
-    def __init__(self) -> None:
-        self._used: dict[tuple[str, str | None], list[tuple[int, int, bool]]] = defaultdict(list)
 
-    def add(self, exchange: RehearsedCall, *, own: str | None = None, once: bool = False) -> None:
-        """`own` is the model that the arm names, if it names one."""
-        role = exchange.request.role
-        self._used[role, own if role == "editor" else None].append(
-            (exchange.input_tokens, exchange.output_tokens, once)
+class Prices:
+    """Of a run's models, with or without --batch."""
+
+    def __init__(self, models_by_key: Mapping[str, Model], *, batch: bool) -> None:
+        self._models, self._rates = models_by_key, dict[str, Discount]()
+        for key, model in models_by_key.items():
+            embedding = key == "embedder"
+            if batch and not embedding and (refusal := refusal_of(model)):
+                raise InputError(f"--batch: {refusal}")
+            self._rates[key] = (
+                discount_of(model, embedding=embedding) if batch else Discount(None, model.price)
+            )
+
+    @property
+    def undiscounted(self) -> list[str]:
+        """The models that are priced in full, for want of a listed batch or flex price."""
+        return sorted({self._models[key].name for key, rate in self._rates.items() if rate.upper_bound})
+
+    def of(self, cell: Cell, calls: Sequence[Usage]) -> tuple[list[Cost], int]:
+        """The cell's costs, and its waves. Call by call, because a long prompt has a higher rate."""
+        costs, waves = [], 0
+        for role, sent, written in calls:
+            key = model_key(role, cell, self._models)
+            name, rate = self._models[key].name, self._rates[key]
+            costs.append(
+                Cost(None if name == ANY_MODEL else name, role, 1, sent, written, rate.cost(sent, written))
+            )
+            waves += rate.way == "api"
+        return summed(costs), waves
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What a run would buy."""
+
+    costs: list[Cost]
+    waves: int
+    reusable: int
+    """Cells that another run has bought or is about to. Under --reuse, they are left out of the rest."""
+    saving: float | None
+    """What those cells cost."""
+
+    @classmethod
+    def of(
+        cls, cells: Iterable[PricedCell], *, reuse: bool = False, earlier: Container[Hashable] = ()
+    ) -> "Bill":
+        """`earlier` holds the samples of the studies that the command runs before this one."""
+        costs, spared, waves, reusable = list[Cost](), list[Cost](), Counter[str](), 0
+        for cell in cells:
+            if shared := cell.held or (cell.sample is not None and cell.sample in earlier):
+                reusable += 1
+                spared += cell.costs
+            if shared and reuse:
+                costs += (Cost(line.model, line.role, 0, 0, 0, 0.0) for line in cell.costs)
+            else:
+                costs += cell.costs
+                waves[cell.stage] = max(waves[cell.stage], cell.waves)
+        return cls(summed(costs), waves.total(), reusable, total(line.cost for line in spared))
+
+    @property
+    def calls(self) -> int:
+        return sum(line.calls for line in self.costs)
+
+
+def summed(costs: Iterable[Cost]) -> list[Cost]:
+    """One line for each model in each role, the editors first."""
+    parts: dict[tuple[str | None, str], list[Cost]] = defaultdict(list)
+    for line in costs:
+        parts[line.model, line.role].append(line)
+    return [
+        Cost(
+            model,
+            role,
+            sum(line.calls for line in lines),
+            sum(line.input_tokens for line in lines),
+            sum(line.output_tokens for line in lines),
+            total(line.cost for line in lines),
         )
-
-    def costs(self, brief: Brief, editors: Sequence[str], lab_root: Path) -> list[Cost]:
-        made: dict[tuple[str | None, str], list[tuple[int, int]]] = defaultdict(list)
-        for (role, own), calls in sorted(self._used.items(), key=lambda item: item[0][0] != "editor"):
-            for place, editor in enumerate(editors or [""]):
-                model = (own or editor or None) if role == "editor" else brief.roles.get(role)
-                made[model, role] += (
-                    (sent, written) for sent, written, once in calls if not (once and place)
-                )
-        costs = []
-        for (model, role), counted in made.items():
-            price = _price(model, brief, lab_root) if model else None
-            # Call by call, because a long prompt has a higher rate.
-            cost = sum(price.cost(*call) for call in counted) if price else None
-            sent, written = map(sum, zip(*counted, strict=True))
-            costs.append(Cost(model, role, len(counted), sent, written, cost))
-        return costs
+        for (model, role), lines in sorted(parts.items(), key=lambda part: part[0][1] != "editor")
+    ]
 
 
-def _price(name: str, brief: Brief, lab_root: Path) -> Price | None:
-    try:
-        return price_of(resolve_model(name, lab_root=lab_root, settings=brief.settings))
-    except InputError:
-        # A bare name gets its endpoint from --base-url on the day. Nothing is sent to this stand-in for it,
-        # and a fault in models.yaml is raised again.
-        model = resolve_model(name, lab_root=lab_root, base_url="http://localhost", settings=brief.settings)
-        # A gateway's spelling has no route yet, and gateways charge the provider's price.
-        own = providers_spelling(name)
-        return price_of(model) or (listed_price(own, None) if own != name else None)
+def total(amounts: Iterable[float | None]) -> float | None:
+    """None if any is unknown."""
+    known = list(amounts)
+    return None if None in known else sum(filter(None, known), 0.0)

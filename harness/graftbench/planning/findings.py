@@ -15,14 +15,17 @@ from graftbench.study.briefs.schema import Condition, variant_tags
 
 Fault: TypeAlias = Literal["solved", "leaked", "missing", "wrong", "blocked", "unparsed"]
 
+_TO_BE_SOLVED = ("solvable", "preference")
+"""Where a step measures a preference, its grader passes any defensible choice."""
+
 _SENTENCES: dict[Fault, str] = {
     "solved": "is declared blind, but the reader solves {count}; hide the answer, or change its expect",
     "leaked": "is declared blind, but the hidden value is in the request for {count}; take it out",
-    "missing": "is declared solvable, but a fact is missing from the request for {count}; show or carry "
+    "missing": "is declared {declared}, but a fact is missing from the request for {count}; show or carry "
     "more, or declare those steps blind or partial with expect",
-    "wrong": "is declared solvable, but the reader's result is graded wrong for {count}; check the task's "
+    "wrong": "is declared {declared}, but the reader's result is graded wrong for {count}; check the task's "
     "key and the grader",
-    "blocked": "is declared solvable, but even a flawless editor is blocked on {count}; check that skip "
+    "blocked": "is declared {declared}, but even a flawless editor is blocked on {count}; check that skip "
     "keeps the steps that they build on",
     "unparsed": "is unchecked on {count}, where the reader cannot parse the wording; read them with show",
 }
@@ -52,7 +55,8 @@ class Tally:
 
     def sentences(self, label: str) -> Iterator[tuple[Fault, str]]:
         for fault, count in self.faults.items():
-            what = _SENTENCES[fault].format(count=f"{count:,} of {self.steps:,} steps")
+            declared = "a preference" if self.expect == "preference" else self.expect
+            what = _SENTENCES[fault].format(count=f"{count:,} of {self.steps:,} steps", declared=declared)
             yield fault, f"{label} {what}. First at {self.examples[fault].removesuffix('.')}."
 
 
@@ -93,11 +97,11 @@ class Findings:
     def _fault(self, expect: Expectation, rehearsal: Rehearsal, row: Row) -> tuple[Fault, str] | None:
         step = row["step"]
         if row["success"] is None:
-            return ("blocked", f": {row['reason']}") if expect == "solvable" else None
+            return ("blocked", f": {row['reason']}") if expect in _TO_BE_SOLVED else None
         if row["success"] and expect == "blind":
             idle = rehearsal.outcomes[step - 1].tree == rehearsal.outcomes[step - 1].before
             return "solved", ", where doing nothing passes" if idle else ""
-        if row["success"] and expect != "preference":
+        if row["success"]:
             return None
         exchanges = [exchange for exchange in rehearsal.exchanges if exchange.request.step == step]
         if expect == "blind":
@@ -105,7 +109,7 @@ class Findings:
             if value := leaked_value(rehearsal.task, outcome, requests, self._boilerplate):
                 return "leaked", f": {value}"
         unsolved_reason, words = _unsolved_reason(exchanges)
-        if unsolved_reason == "unparsed" or expect == "solvable":
+        if unsolved_reason == "unparsed" or expect in _TO_BE_SOLVED:
             return unsolved_reason or "wrong", f": {words or row['reason'] or 'no reason given'}"
         return None
 

@@ -10,6 +10,7 @@ from graftbench.core.editions import EDITIONS
 from graftbench.episode.agent_editor import AgentResult, Assignment, document_of
 from graftbench.episode.arm import Arm
 from graftbench.episode.episode import Episode
+from graftbench.episode.prompting import PromptWriter
 from graftbench.episode.prompts import Prompts
 from graftbench.episode.tasks import Outcome, Task
 from graftbench.gateway.attempts import Attempt, reply_of
@@ -46,9 +47,14 @@ def ask(request: Request) -> RehearsedCall:
     return RehearsedCall(request, reply, usage["prompt_tokens"], usage.get("completion_tokens", 0))
 
 
-def rehearse(study: Study, task: Task, arm: Arm) -> Rehearsal:
+def episode_for(study: Study, task: Task, arm: Arm, writer: PromptWriter | None = None) -> Episode:
     prompts = Prompts(study.prompts, study.own_formats)
-    episode = Episode(task, arm, study.grammar, prompts, edition=EDITIONS[study.edition])
+    return Episode(task, arm, study.grammar, prompts, writer, edition=EDITIONS[study.edition])
+
+
+def rehearse(study: Study, task: Task, arm: Arm, writer: PromptWriter | None = None) -> Rehearsal:
+    """An arm's rehearsals can share a `writer`."""
+    episode = episode_for(study, task, arm, writer)
     exchanges, first = [], episode.assignment
     while assignment := episode.assignment:
         episode.answer(_flawless(episode.task, assignment, study.grammar))
