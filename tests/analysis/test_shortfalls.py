@@ -8,6 +8,7 @@ from graftbench.study.cells import plan_cells
 
 TIE = "claim: non-inferior, margin: 10, arm: FV, against: F"
 EDITS = "generator: edits, options: {count: 10, buckets: [xs]}, sizes: {big: {count: 35}}"
+MORE = "generator: edits, options: {count: 25, buckets: [xs]}"
 SESSIONS = "generator: sessions, options: {count: 12, buckets: [s]}"
 
 
@@ -42,6 +43,17 @@ def test_too_few_tasks_are_found_with_no_rehearsal(study, monkeypatch):
 def test_a_pilot_is_told_that_the_corpus_has_enough(study):
     [warning] = warnings(study(size="big"), limit=34)
     assert warning.endswith("with 34 tasks, even on a flawless tie. It needs 35; the corpus has 35.")
+
+
+def test_tasks_of_a_section_that_the_gate_does_not_use_are_not_offered(tmp_path):
+    sections = f"{{main: {{corpus: {{{EDITS}}}, arms: [F, FV]}}, rest: {{corpus: {{{MORE}}}, arms: [FT]}}}}"
+    path = tmp_path / "briefs/BRIEF-own.md"
+    path.parent.mkdir()
+    path.write_text(
+        f"---\nquestion: Q\narms: [F, FV, FT]\nsections: {sections}\ngates: {{G: {{{TIE}}}}}\n---\n"
+    )
+    [warning] = warnings(load_study(path))
+    assert warning.endswith('"graftbench plan own --size big" checks another size.')
 
 
 def test_repeats_do_not_make_up_for_tasks(study):

@@ -41,7 +41,9 @@ def score_in(table: Table, row: Row, column: int) -> float | None:
         return None if word is None else float(word)
     number = number_in(text)
     if number is None or not abs(number) < _LARGEST:
-        raise unreadable(table, row, column, "true or false, pass or fail, a number with no thousands separator")
+        raise unreadable(
+            table, row, column, "true or false, pass or fail, a number with no thousands separator"
+        )
     return number
 
 

@@ -91,7 +91,7 @@ def study_power(brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -
 
 def _whole(name: str, subject: str, gate: PlannedGate, models: tuple[str, ...]) -> GatePower:
     chance, needed, (least, hardest) = gate.power_at(gate.tasks), size_for(gate.power_at), gate.flawless()
-    on = f" on {'both' if len(models) == 2 else f'all {len(models)}'} models" if len(models) > 1 else ""
+    on = _on_models(list(gate.all_tests()), len(models))
     warning = None
     if hardest and gate.tasks < least:
         warning = (
@@ -102,6 +102,14 @@ def _whole(name: str, subject: str, gate: PlannedGate, models: tuple[str, ...]) 
         tasks = counted(gate.tasks, hardest.noun)
         warning = f"{subject}: {tasks} give {chance:.0%} power{on}; {_enough(needed)}."
     return GatePower(name, models, gate.tasks, chance, needed, gate.tasks >= least, least, warning)
+
+
+def _on_models(tests: Sequence[PlannedTest], models: int) -> str:
+    if models < 2:
+        return ""
+    if any(test.claim.on_models or test.claim.for_models or "model" in test.claim.where for test in tests):
+        return " on the models that it needs"
+    return f" on {'both' if models == 2 else f'all {models}'} models"
 
 
 def _parts(name: str, gate: PlannedGate) -> list[PartPower]:

@@ -12,7 +12,7 @@ from graftbench.study.briefs.lockfile import read_lock
 from graftbench.study.briefs.metrics import BUILT_IN
 from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.shortfall import DEFAULT_SIZE, Shortfall, size_advice
-from graftbench.study.briefs.sides import other_side
+from graftbench.study.briefs.sides import first_sides, other_side
 from graftbench.study.cells import Cell, editors_of, plan_cells
 
 FIRST_TASKS = 128
@@ -22,18 +22,26 @@ FIRST_TASKS = 128
 def size_warnings(loaded: LoadedBrief, cells: Sequence[Cell]) -> list[str]:
     """For a run of these cells, all shards included."""
     study, shortfalls = loaded.study, _shortfalls(loaded, cells)
-    available = sum(
-        len(study.tasks[section]) for section in {cell.section for cell in cells if not cell.judge}
-    )
+    ran = {cell.section for cell in cells if not cell.judge}
+    available = {
+        shortfall.gate: sum(len(study.tasks[name]) for name in ran & _sections(study.brief, shortfall.gate))
+        for shortfall in shortfalls
+    }
     registered = registered_shortfalls(study.text, read_lock(loaded.path)) if shortfalls else {}
     others = [size for size in study.brief.sizes if size != study.size]
-    if all(shortfall.needed <= available for shortfall in shortfalls):
-        advice = f"the corpus has {available:,}"
-    elif registered.get(study.size or DEFAULT_SIZE):
+    if all(shortfall.needed <= available[shortfall.gate] for shortfall in shortfalls):
+        return [each.sentence(f"the corpus has {available[each.gate]:,}") for each in shortfalls]
+    if registered.get(study.size or DEFAULT_SIZE):
         advice = size_advice(registered)
     else:
         advice = f'"graftbench plan {study.name} --size {others[-1]}" checks another size' if others else ""
     return [shortfall.sentence(advice) for shortfall in shortfalls]
+
+
+def _sections(brief: Brief, gate: str) -> set[str]:
+    """Those in which it makes a test."""
+    tested = (leaf for leaf in brief.gates[gate].leaves() if leaf.claim in TESTED_CLAIMS)
+    return {condition.section for leaf in tested for condition in first_sides(brief.conditions(), leaf)}
 
 
 def shortfall_of(loaded: LoadedBrief) -> Shortfall | None:

@@ -37,7 +37,7 @@ _STANDINGS = {
     "rehearsal": "This was a rehearsal: a program stood in for a model, so it reports no model's result.",
     "exploratory": "The study was not registered as it ran, so all results are exploratory.",
     "pilot": "This was a pilot, which ran only part of the registered study.",
-    "replication": "It was run on other models than those that it was registered for.",
+    "replication": "We ran it on other models than it was registered for.",
 }
 
 
@@ -54,11 +54,7 @@ def methods_of(analysis: Analysis) -> Methods:
     version, replicates = listed(versions), _replicates(analysis)
     sentences = [
         *_software(analysis, version),
-        *(
-            ["Its design is from barkup-bench (Peckham), with graftbench's own prompts."]
-            if replicates
-            else []
-        ),
+        *(["Its design is adapted from barkup-bench (Peckham)."] if replicates else []),
         *_registration(analysis),
         *_models(analysis),
         *_tasks(analysis),

@@ -1,10 +1,12 @@
 """The short report, in plain text that fits 80 columns. It opens with the answer, and ends with it again."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import chop_cells
 
+from graftbench.analysis import descriptions
 from graftbench.analysis.model import Analysis
 from graftbench.core.phrasing import WIDTH, counted, wrapped
 from graftbench.report.answers import answers_of
@@ -28,8 +30,13 @@ def render_terminal(analysis: Analysis) -> str:
     lines = _chopped(lines)
     for block in blocks:
         lines += terminal_lines(block) if isinstance(block, Code) else _chopped(terminal_lines(block))
-    more = [f"The written report has {counted(outline.left_out, 'more table')}."] if outline.left_out else []
-    ending = ["", *wrapped(f"Verdict ({analysis.standing}): {answers.headline}"), *more]
+    ending = ["", *wrapped(f"Verdict ({analysis.standing}): {answers.headline}")]
+    if hypotheses := Counter(descriptions.verdict(gate) for gate in analysis.gates if not gate.decides):
+        ending.append(
+            f"Hypotheses: {', '.join(f'{n} {verdict}' for verdict, n in hypotheses.most_common())}."
+        )
+    if outline.left_out:
+        ending.append(f"The written report has {counted(outline.left_out, 'more table')}.")
     return "\n".join([*lines, *_chopped(ending)])
 
 

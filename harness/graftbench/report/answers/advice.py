@@ -87,21 +87,19 @@ def _larger(analysis: Analysis, own: ModelResult) -> Iterator[Advice]:
         else:
             yield Advice(
                 f"{counted(outlook.needed, outlook.noun)} would probably settle {what}"
-                f"{_cost(outlook, outlook.needed)}. This run had {outlook.tasks:,}."
+                f"{_cost(outlook, outlook.needed)}. This run had {outlook.tasks:,}; if its rates are the "
+                f"true ones, the chance is {TARGET:.0%}."
             )
     if wanted := [(outlook.needed, outlook) for outlook in own.outlooks if outlook.needed]:
         needed, outlook = max(wanted, key=lambda each: each[0])
         sizes = {size: n for size, n in _sizes(analysis, outlook.sections).items() if n >= needed}
-        probably = f'"Probably" is an {TARGET:.0%} chance, if the rates seen are the true ones.'
         if size := min(sizes, key=sizes.__getitem__, default=None):
             yield Advice(
-                f'{probably} The brief\'s size "{size}" has {sizes[size]:,}{_cost(outlook, sizes[size])}.',
+                f'The brief\'s size "{size}" has {sizes[size]:,}{_cost(outlook, sizes[size])}.',
                 again(analysis, [own.model] if own.model else analysis.models, size),
             )
         else:
-            yield Advice(
-                f"{probably} Give a copy of the brief that many, and register it.", _copying(analysis)
-            )
+            yield Advice("Give a copy of the brief that many, then register and run it.", _copying(analysis))
 
 
 def _copying(analysis: Analysis) -> str:

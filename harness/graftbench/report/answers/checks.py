@@ -68,7 +68,7 @@ def _counts(subjects: Subjects, claim: Claim, check: Check, basis: Basis) -> str
         text += ", counting every repeat" if basis.estimate else ", on average over the repeats"
     left_out = ((basis.blocked, "blocked"), (basis.missing, subjects.analysis.missing))
     if basis.estimate and (gaps := [f"{n:,} {why}" for n, why in left_out if n]):
-        text += f" (left out: {', '.join(gaps)})"
+        text += f". Left out: {', '.join(gaps)}"
     if scope or basis.sides[0].of is None:  # It does not open with an arm's name.
         return descriptions.sentence(f"{scope}: {text}" if scope else text)
     return f"{text}."
@@ -122,13 +122,15 @@ def _gap(claim: Claim, check: Check, found: Comparison) -> str:
 
 def _demand(claim: Claim, check: Check, found: Comparison | Rate) -> str:
     down, up = _directions(claim)
+    needs = "The claim needs all of that range to be"
+    met = {"pass": ", and it is", "fail": ", and none of it is"}.get(check.verdict, "")
     if isinstance(found, Rate):
         bar = 100 * proportion(claim.at_least or claim.at_most or 0)
-        return f"The claim needs all of that range {'above' if claim.at_least else 'below'} {bar:.3g}%."
+        return f"{needs} {'above' if claim.at_least else 'below'} {bar:.3g}%{met}."
     if claim.claim == "non-inferior":
-        return f"The claim needs all of that range to be less than {claim.margin:g} points {down}."
+        return f"{needs} no more than {claim.margin:g} points {down}{met}."
     if claim.claim == "equivalent":
-        return f"The claim needs all of that range within {claim.margin:g} points either way."
+        return f"{needs} within {claim.margin:g} points either way{met}."
     side = up if claim.claim == "superior" else down
     if check.verdict == "fail":
         return f"That rules out its being {f'{claim.margin:g} points ' if claim.margin else ''}{side}."
@@ -140,7 +142,7 @@ def _doubts(check: Check) -> Iterator[str]:
         tests = f"the {check.family_size} tests that are made together"
         yield f"Corrected for {tests}, the claim's {p_is(check.adjusted_p)}."
     if check.cause == "size":
-        yield "That is neither shown nor ruled out."
+        yield "So it is neither shown nor ruled out."
     elif check.cause:
         yield f"It is left open because {check.reason}."
     elif check.lost_at is not None and check.lost_at <= 1:

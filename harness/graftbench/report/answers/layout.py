@@ -3,11 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from graftbench.report.answers.model import Advice, Answers, Term
+from graftbench.report.answers.terms import terms_in
 from graftbench.report.blocks import Block, Code, Heading, Text
 
 
 def answer_blocks(answers: Answers, *, short: bool) -> Iterator[Block]:
-    """What follows the headline. Advice that is the same for every model is given once."""
+    """What follows the headline."""
+    blocks = list(_said(answers, short=short))
+    yield from (*blocks, *_explained("Arms", answers.arms))
+    yield from _explained("Terms", terms_in(["arm", *(block.text for block in blocks)], answers.terms))
+
+
+def _said(answers: Answers, *, short: bool) -> Iterator[Heading | Text | Code]:
+    """Advice that is the same for every model is given once."""
     shared = answers.models[0].next if len({model.next for model in answers.models}) == 1 else ()
     for model in answers.models:
         yield Heading(f"{model.title}: {model.word.lower()}")
@@ -22,11 +30,9 @@ def answer_blocks(answers: Answers, *, short: bool) -> Iterator[Block]:
             yield from _advice(model.next, 2)
     if advice := (*shared, *answers.next):
         yield from (Heading("What to do next"), *_advice(advice, 1))
-    yield from _explained("Arms", answers.arms)
-    yield from _explained("Terms", answers.terms)
 
 
-def _advice(advice: Sequence[Advice], depth: int) -> Iterator[Block]:
+def _advice(advice: Sequence[Advice], depth: int) -> Iterator[Text | Code]:
     for each in advice:
         yield Text(each.text, depth)
         if each.command:
