@@ -1,4 +1,4 @@
-"""A run's progress on standard error: a bar on a terminal, and only warnings in a pipe or a log."""
+"""A run's progress on standard error: a bar on a terminal, and only warnings and batches in a pipe or a log."""
 
 import io
 import os
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 
 class Plain(Observer):
+    def waiting(self, text: str) -> None:
+        self.warn(text)
+
     def warn(self, text: str) -> None:
         warn(text)
 
@@ -33,6 +36,9 @@ class Bar(Observer):
 
     def progress(self, done: int, spent: float | None) -> None:
         self._progress.update(self._task, completed=done, spent=money(spent) if spent else "")
+
+    def waiting(self, text: str) -> None:
+        self.warn(text)
 
     def warn(self, text: str) -> None:
         self._progress.console.print(printable(text), markup=False, highlight=False, emoji=False)

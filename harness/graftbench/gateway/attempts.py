@@ -98,6 +98,8 @@ class Attempt:
     """How an answer ended, as that was judged when it came. None for `stop`, and where `fault` says it."""
     error: str | None = None
     host: str | None = None
+    batch: str | None = None
+    """The provider's id of the batch that carried it."""
     snapshot: str | None = None
     service_tier: str | None = None
     """The tier that served the call, where the reply names one."""

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 OUTAGES_IN_A_ROW = 3
 """So many calls given up with no answer between them mean that the endpoint is down."""
 
+RATE_LIMIT_PATIENCE, FLEX_PATIENCE = 2, 15
+"""How many times its `attempts` a call gets while it meets rate limits, or finds the flex tier full."""
+
 _CURES: dict[Fault | None, tuple[str, str]] = {
     "key": ("the key was refused", "check {key}"),
     "money": ("the account is out of credit or over its spending limit", "add credit or raise the limit"),
@@ -199,7 +202,8 @@ def _raise_if_final(
                 f"{model.name}: the server asks for a wait of {asked:,.0f} s ({attempt.error}); "
                 "run the same command after that to resume."
             )
-        if number < attempts * (2 if fault == "rate_limit" else 1):
+        patience = FLEX_PATIENCE if attempt.sent.get("service_tier") == "flex" else RATE_LIMIT_PATIENCE
+        if number < attempts * (patience if fault == "rate_limit" else 1):
             return
         throttle.outages += 1
         failure = Halt if throttle.outages >= OUTAGES_IN_A_ROW else Outage
@@ -210,8 +214,13 @@ def _raise_if_final(
     elif fault == "rejected" and (throttle.answered or is_continued(request)):
         # It may be this conversation alone, which must not stop every resume at its first call.
         raise Outage(f"{model.name}: a call failed ({attempt.error}); the same command tries it again.")
+    raise halt_for(model, fault, attempt.error, attempt.host)
+
+
+def halt_for(model: Model, fault: Fault | None, error: str | None, host: str | None) -> Halt:
+    """For a fault that only the user can mend."""
     what, cure = _CURES[fault]
     key = model.key_env or "the provider's credentials, or name a variable with key_env in models.yaml"
     if model.key_env and not key_of(model):
         key += ", which is not set"
-    raise Halt(f"{model.name}: {what.format(host=attempt.host)} ({attempt.error}); {cure.format(key=key)}.")
+    return Halt(f"{model.name}: {what.format(host=host)} ({error}); {cure.format(key=key)}.")

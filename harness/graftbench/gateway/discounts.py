@@ -24,7 +24,8 @@ class Discount(NamedTuple):
 
     def cost(self, input_tokens: float, output_tokens: float) -> float | None:
         """Of one call, with no cache hit."""
-        return self.price and self.price.cost(input_tokens, output_tokens, service_tier=self.service_tier)
+        price, tier = self.price, self.service_tier
+        return price.cost(input_tokens, output_tokens, service_tier=tier) if price else None
 
 
 def discount_of(model: Model, *, embedding: bool = False) -> Discount:
@@ -43,6 +44,14 @@ def discounted(price: Price | None, way: BatchWay | None) -> Discount:
     base = Tier.model_validate(price.model_dump(exclude={"tiers", "estimated", "listed"}))
     halves = (_halved(each, tier) for each in (base, *price.tiers) if each.service_tier is None)
     return Discount(way, price.model_copy(update={"tiers": (*price.tiers, *halves)}))
+
+
+def under_batch(model: Model, discount: Discount) -> Model:
+    """The model as --batch calls it. A run stores the model as it was, so either way can resume it."""
+    changes: dict[str, object] = {"price": discount.price}
+    if discount.way == "flex":
+        changes["extra_body"] = model.extra_body | {"service_tier": "flex"}
+    return model.model_copy(update=changes)
 
 
 def refusal_of(model: Model) -> str | None:

@@ -39,6 +39,7 @@ class Exchange:
     streamed: bool = False
     trouble: tuple[Fault, str] | None = None
     """What went wrong on our side of the reply: no connection, a cut, the deadline."""
+    batch: str | None = None
 
 
 def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: float) -> Attempt:
@@ -58,6 +59,7 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
     usage = usage_of(dig(body, "usage") or dig(body, "choices", 0, "usage"))
     fingerprint = _text(dig(body, "system_fingerprint"))
     ending = "stop" if fault else ending_of(dig(body, "choices", 0))
+    tier = _text(dig(body, "service_tier") or headers.get("x-gemini-service-tier"))
     attempt = Attempt(
         sent=sent,
         wire=exchange.wire and scrub(exchange.wire, [key for key in keys if len(key) >= SHORTEST_KEY]),
@@ -73,7 +75,8 @@ def attempt_of(exchange: Exchange, model: Model, request: Request, seconds: floa
         error=": ".join(filter(None, (what, quote(said)))) or None,
         host=_host(body, headers) or host,
         snapshot=" ".join(filter(None, (_text(dig(body, "model")), fingerprint))) or None,
-        service_tier=_text(dig(body, "service_tier") or headers.get("x-gemini-service-tier")),
+        service_tier="batch" if exchange.batch else tier,  # OpenAI's replies there say "default".
+        batch=exchange.batch,
         rehearsal=model.is_reader or fingerprint == FINGERPRINT,
     )
     cost, source = cost_of(attempt, model.price)

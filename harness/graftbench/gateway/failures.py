@@ -24,7 +24,7 @@ class Outage(Unfinished):
 
 Fault: TypeAlias = Literal[
     # Tried again.
-    "transient", "rate_limit", "unreachable", "crowded",
+    "transient", "rate_limit", "unreachable", "crowded", "expired",
     # This request alone.
     "rejected",
     # The run stops.

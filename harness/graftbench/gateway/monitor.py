@@ -36,6 +36,8 @@ class ReplyMonitor:
         if not attempt.fault:
             signs |= dict(_signs(attempt)) | dict(self._changes(model_name, attempt))
             signs |= dict(_calls_as_text(request, attempt))
+            if request.messages and attempt.sent.get("service_tier") == "flex" and not attempt.service_tier:
+                signs["tier"] = 'a reply names no tier, though "flex" was asked for; it may cost in full.'
             if request.messages and not attempt.rehearsal:
                 signs |= dict(self._cut_history(model_name, request, attempt))
                 signs |= dict(self._unused_tools(model_name, request, attempt))

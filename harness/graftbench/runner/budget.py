@@ -1,6 +1,7 @@
 """What a run has cost, over all its resumes, and whether it may go on."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from graftbench.core.phrasing import counted, money
 from graftbench.gateway.attempts import Attempt
 from graftbench.gateway.billing import cost_of
+from graftbench.gateway.discounts import discounted
 from graftbench.gateway.failures import Halt
 from graftbench.gateway.models import Model
 from graftbench.records.journal.files import model_key
@@ -37,8 +39,8 @@ class _Account:
         self.replies += other.replies
         self.cut += other.cut
 
-    def has_reached(self, cap: float) -> bool:
-        return round(self.billed + self.guessed - cap, 9) >= 0  # Ten times 0.1 is a hair under 1.
+    def left_of(self, cap: float) -> float:
+        return round(cap - self.billed - self.guessed, 9)  # Ten times 0.1 is a hair under 1.
 
     def __str__(self) -> str:
         doubt = f", and perhaps {money(self.guessed)} for {counted(self.cut, 'cut attempt')}"
@@ -75,7 +77,7 @@ class Spending:
             self.part_of.add(model, attempt, own=own)
         cost = attempt.cost
         if cost is None and model.price:  # It may have been given only after the attempt was made.
-            cost, _ = cost_of(attempt, model.price)
+            cost, _ = cost_of(attempt, discounted(model.price, "api").price if attempt.batch else model.price)
         if cost is None and attempt.answered:
             self.unpriced = model.name
         elif attempt.answered:
@@ -98,6 +100,22 @@ class Budget:
         """With no `dollars` it allows everything."""
         self._dollars, self._shard, self._spending = dollars, shard, spending
         self._first_call = asyncio.Lock()
+        self._reserved = 0.0
+
+    @property
+    def room(self) -> float:
+        """The dollars that are neither spent nor reserved."""
+        if (dollars := self._dollars) is None:
+            return math.inf
+        whole, own = self._spending.whole, self._spending.own
+        return min(whole.left_of(dollars), own.left_of(dollars / self._shard.of)) - self._reserved
+
+    def reserve(self, dollars: float) -> None:
+        """What a request in a batch is expected to cost, until its reply shows what it did."""
+        self._reserved += dollars
+
+    def release(self, dollars: float) -> None:
+        self._reserved -= dollars
 
     @asynccontextmanager
     async def turn(self, model: Model) -> AsyncIterator[None]:
@@ -119,14 +137,24 @@ class Budget:
                 f"{spending.unpriced}: the cost of a reply is unknown, so --budget cannot be kept; resume "
                 "without it, or, if the server counts tokens, give the model a price in models.yaml."
             )
-        if spending.whole.has_reached(dollars):
+        reserved = max(round(self._reserved, 9), 0)
+        more = f", and about {money(reserved)} in batches" if reserved else ""
+        if spending.whole.left_of(dollars) <= reserved:
             return OverBudget(
-                f"The budget of {money(dollars)} is spent ({spending.whole}); resume with a larger --budget."
-            )
-        # Shards cannot see each other spend, so each keeps to an equal part.
-        if spending.own.has_reached(dollars / shard.of):
-            return OverBudget(
-                f"Shard {shard} has spent its {money(dollars / shard.of)} of the budget ({spending.own}); "
+                f"The budget of {money(dollars)} is spent ({spending.whole}{more}); "
                 "resume with a larger --budget."
             )
+        # Shards cannot see each other spend, so each keeps to an equal part.
+        if spending.own.left_of(dollars / shard.of) <= reserved:
+            return OverBudget(
+                f"Shard {shard} has spent its {money(dollars / shard.of)} of the budget "
+                f"({spending.own}{more}); resume with a larger --budget."
+            )
         return None
+
+    def shortfall(self) -> OverBudget:
+        """For when there is some room, but no request is expected to fit in it."""
+        return OverBudget(
+            f"The budget of {money(self._dollars)} leaves {money(max(self.room, 0))}, too little for another "
+            f"request ({self._spending.whole}); resume with a larger --budget."
+        )

@@ -32,8 +32,6 @@ from graftbench.study.cells import Cell, Shard
 from graftbench.study.files.text import display_path
 from graftbench.trees.node import Node
 
-STAGGER = 0.006
-"""Seconds between workers' starts. Calls that leave together return together, and wait on each other."""
 HOPELESS = 10
 """So many cells in a row that end in an outage stop the run."""
 
@@ -68,7 +66,7 @@ class CellRunner:
 
     def stop(self, reason: GraftbenchError) -> None:
         self.stopped = self.stopped or reason
-        self._delivery.stop()
+        self._delivery.stop(reason)
 
     async def finish(
         self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue], schedule: Schedule
@@ -87,7 +85,7 @@ class CellRunner:
         async for group in schedule(stage, due, start):
             queue = ((cell, resumed.pop(cell) if cell in resumed else start(cell)) for cell in group)
             workers = [
-                self._work(queue, number * STAGGER)
+                self._work(queue, number * self._delivery.stagger)
                 for number in range(min(self._delivery.cells_at_once, len(group)))
             ]
             for result in await asyncio.gather(*workers, return_exceptions=True):
@@ -131,7 +129,8 @@ class CellRunner:
         await asyncio.sleep(delay)
         try:
             while not self.stopped and (job := next(queue, None)):
-                await self._drive(*job)
+                with self._delivery.working():
+                    await self._drive(*job)
         except GraftbenchError as error:
             self.stop(error)
         except Exception:
@@ -141,7 +140,8 @@ class CellRunner:
 
     async def _drive(self, cell: Cell, dialogue: Dialogue) -> None:
         if self._journal is None:
-            self._admit()
+            if not self._past.batches:  # What is paid for is collected, whatever the budget.
+                self._admit()
             self._journal = self._open_journal()
             for text in dict.fromkeys(text for model in self._models.values() for text in notices(model)):
                 self._observer.warn(f"Warning: {text}")
@@ -186,10 +186,10 @@ class CellRunner:
             await self._record(journal, writer, model, request, attempt)
             attempts.append(attempt)
 
-        async with self._budget.turn(model):
-            return await self._delivery.deliver(
-                PendingCall(cell, writer.calls, model, request, self._admit, record)
-            )
+        of_run = self._budget, self._past.batches, self._observer
+        return await self._delivery.deliver(
+            PendingCall(cell, writer.calls, model, request, self._admit, record, *of_run)
+        )
 
     def _tree(self, cell: Cell) -> Node:
         return self._run.index.task(cell).tree
@@ -203,7 +203,7 @@ class CellRunner:
 
     def _admit(self) -> None:
         if self.stopped:
-            raise Halt(str(self.stopped))
+            raise (OverBudget if isinstance(self.stopped, OverBudget) else Halt)(str(self.stopped))
         if self._journal and self._journal.file.failure:
             raise Halt(f"{self._disk_trouble(self._journal)}; make room, and run the same command to resume.")
         if refusal := self._budget.refusal():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from graftbench.core.canonical import Json, compact
 from graftbench.core.errors import InputError
+from graftbench.records.batches import OpenBatches
 from graftbench.records.journal.appending import take_back_rescued
 from graftbench.records.journal.chain import JOURNAL, journal_paths
 from graftbench.records.journal.files import JournalFile, editor_key
@@ -30,12 +31,13 @@ _FOR_GIT = {".gitattributes": "* -text\n", ".gitignore": f"{LOCKS}/\n"}
 class ResumeState:
     """What the journals already hold."""
 
+    batches: OpenBatches
     spending: Spending = field(default_factory=Spending)
     files: list[JournalFile] = field(default_factory=list)
     done: set[Cell] = field(default_factory=set)
     begun: dict[Cell, CellHistory] = field(default_factory=dict)
     heard_from: set[str] = field(default_factory=set)
-    """The models that have answered, or that another process is asking now, by `model_key`."""
+    """The models that have answered, or that another process or a batch is asking now, by `model_key`."""
 
 
 @contextmanager
@@ -99,18 +101,19 @@ def _write_manifest(path: Path, data: dict[str, Json]) -> None:
 def _read_resume_state(run: Run, wanted: Manifest, shard: Shard) -> ResumeState:
     reading, models_by_key = run.read(), run.manifest.models_by_key | wanted.models_by_key
     own = shard.tasks(run.study)
-    past = ResumeState(files=list(reading.files))
+    past = ResumeState(OpenBatches(run.path, shard), files=list(reading.files))
     for history in reading:
         cell = history.cell
         for entry in history.entries:
             past.spending.recall(models_by_key, cell, entry, own=(cell.section, cell.task) in own)
+        past.batches.recall(history)
         if history.done:
             past.done.add(cell)
         else:
             past.begun[cell] = history
     for cell, entry in reading.aside:
         past.spending.recall(models_by_key, cell, entry, own=False)
-    past.heard_from = set(reading.replies)
+    past.heard_from = set(reading.replies) | past.batches.model_keys
     return past
 
 

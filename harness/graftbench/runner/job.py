@@ -115,6 +115,8 @@ class Job:
         finally:
             if self.sharing:
                 self.sharing.has_ended()
+            if notice := self.past.batches.notice():
+                self._observer.warn(notice)
             self._runner.close()
 
     async def _finish(self, stage: str, cells: Sequence[Cell], start: Callable[[Cell], Dialogue]) -> bool:

@@ -10,5 +10,8 @@ class Observer:
     def progress(self, done: int, spent: float | None) -> None:
         """`spent` is in dollars for the whole run, or None if that is unknown."""
 
+    def waiting(self, text: str) -> None:
+        """Which batch the run now waits for, or how far it is. It may be of several runs."""
+
     def warn(self, text: str) -> None:
         """Something that the user should hear now."""

@@ -39,6 +39,9 @@ class SharedProgress:
         self._done += done - before
         self._observer.progress(self._done, self._spending.known)
 
+    def waiting(self, text: str) -> None:
+        self._observer.waiting(text)
+
     def warn(self, study: str, text: str) -> None:
         """What is true of a model is true in every study, and is said once."""
         if text not in self._said:
@@ -61,6 +64,9 @@ class _Part(Observer):
 
     def progress(self, done: int, spent: float | None) -> None:
         self._whole.progress(self._study, self._stage, done)
+
+    def waiting(self, text: str) -> None:
+        self._whole.waiting(text)
 
     def warn(self, text: str) -> None:
         self._whole.warn(self._study, text)

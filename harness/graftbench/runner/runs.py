@@ -8,7 +8,7 @@ from pathlib import Path
 from graftbench.core.errors import GraftbenchError, Unfinished
 from graftbench.grading.reuse import Stock
 from graftbench.runner.budget import Budget, Spending
-from graftbench.runner.delivery import DELIVERIES
+from graftbench.runner.delivery import COLLECTING, DELIVERIES
 from graftbench.runner.interrupts import on_interrupt
 from graftbench.runner.job import Job, RunResult
 from graftbench.runner.observer import Observer
@@ -43,6 +43,7 @@ def execute_all(
             study = proposal.manifest.study
             own = progress.part(study) if progress else observer
             try:
+                kind.check(proposal)
                 job = jobs[number] = Job(proposal, out, execution.shard, own, locks)
             except GraftbenchError as error:
                 results[number] = error
@@ -53,6 +54,8 @@ def execute_all(
             if progress:
                 progress.expect(study, len(job.past.done.intersection(job.cells)), len(job.cells))
         _look_for_shared_cells(list(jobs.values()), execution, observer)
+        if not kind.in_waves and any(job.past.batches for job in jobs.values()):
+            kind = COLLECTING
         interruption = None
         for group in [list(jobs)] if kind.in_waves and jobs else [[number] for number in jobs]:
             if interruption:

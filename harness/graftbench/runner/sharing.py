@@ -32,8 +32,9 @@ class Sharing:
         self, delivery: ReusingDelivery, stage: str, cells: list[Cell], start: Callable[[Cell], Dialogue]
     ) -> AsyncIterator[list[Cell]]:
         """A cell that an earlier run is yet to buy waits for it. If that run fails to, it is bought here."""
-        delivery.offer(held := self._held(cells, start))
-        keys = self._keys_of([cell for cell in cells if cell not in held and cell not in self._past.begun])
+        unpaid = [cell for cell in cells if cell not in self._past.batches]
+        delivery.offer(held := self._held(unpaid, start))
+        keys = self._keys_of([cell for cell in unpaid if cell not in held and cell not in self._past.begun])
         buyers = [o for o in self._earlier if not o._ended and not o._planned.isdisjoint(keys.values())]
         later = {cell: None for cell, key in keys.items() if any(key in o._planned for o in buyers)}
         yield [cell for cell in cells if cell not in later]
@@ -53,7 +54,8 @@ class Sharing:
 
     def bought_twice(self) -> Counter[str]:
         """The edits that are about to be bought although another run has them or will, by that run."""
-        due = [cell for cell in self._edits if cell not in self._past.done and cell not in self._past.begun]
+        past = self._past
+        due = [c for c in self._edits if not (c in past.done or c in past.begun or c in past.batches)]
         if not due or self._run.manifest.is_free or not (self._earlier or self._stock.has_others(self._run)):
             return Counter()
         held = self._held(due, partial(episode_of, self._run))

@@ -27,7 +27,7 @@ class Appender:
         self._synced = 0
         self._syncing = asyncio.Lock()
         self._reserve = reserve
-        _sync_folder(path.parent)
+        sync_folder(path.parent)
         if reserve:
             try:
                 # Zeros would compress to nothing. File systems compress in blocks shorter than this repeat.
@@ -107,7 +107,7 @@ def _rescue_prefix(journal: Path, offset: int) -> str:
     return f"graftbench-{journal.stem}-from-{offset}-"
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows cannot open a folder, and does not need to.
         descriptor = os.open(folder, os.O_RDONLY)
         try:

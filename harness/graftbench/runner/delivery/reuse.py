@@ -1,8 +1,10 @@
 """A reply from an earlier run, where one has bought the whole cell. Other calls are passed on."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 from graftbench.core.chat import Reply
+from graftbench.core.errors import GraftbenchError
 from graftbench.gateway.attempts import reply_of
 from graftbench.grading.reuse import Sample
 from graftbench.runner.delivery.protocol import Delivery, PendingCall
@@ -17,6 +19,13 @@ class ReusingDelivery:
     @property
     def cells_at_once(self) -> int:
         return self._buying.cells_at_once
+
+    @property
+    def stagger(self) -> float:
+        return self._buying.stagger
+
+    def working(self) -> AbstractContextManager[None]:
+        return self._buying.working()
 
     def offer(self, samples: Mapping[Cell, Sample]) -> None:
         """Their requests must have been found to be the same."""
@@ -35,8 +44,8 @@ class ReusingDelivery:
             del self._samples[call.cell]
         return reply_of(attempts[-1])
 
-    def stop(self) -> None:
-        self._buying.stop()
+    def stop(self, reason: GraftbenchError) -> None:
+        self._buying.stop(reason)
 
     async def aclose(self) -> None:
         await self._buying.aclose()

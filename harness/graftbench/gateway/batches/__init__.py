@@ -1,0 +1,1 @@
+"""Providers' batch APIs, spoken over our own connections. litellm only translates a body."""
