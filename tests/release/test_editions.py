@@ -56,7 +56,7 @@ def test_each_edition_sends_and_grades_what_it_always_did(name):
 @pytest.mark.parametrize("name", ["X", "G", "V", "W"])
 def test_the_bundled_lab_is_still_what_a_lock_of_edition_1_hashed(name):
     loaded = at_edition(name, 1)
-    released = read_lock(loaded.path).amendments[-1].earlier
+    released = read_lock(loaded.path).amendments[0].earlier
     assert released.edition == 1
     ours = {"prompt", "grader", "requests", "tasks", "arm", "grammar"}
     assert {key: hash for key, hash in fingerprint(loaded).items() if kind_of(key) in ours}.items() < (
