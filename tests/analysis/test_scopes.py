@@ -109,6 +109,14 @@ def test_a_claim_may_rest_on_one_named_judge():
     assert gate(f"{claim}second", ROWS, unfit, judging=JUDGING).reason == "second has not passed calibration"
 
 
+def test_the_originals_verdict_leaves_out_what_we_added():
+    parts = f"[{{{GAIN}}}, {{claim: count, arm: B, at_least: 1/20, added: true}}]"
+    result = gate(f"all: {parts}", on_models("wins"))
+    assert (result.verdict, result.original) == ("fail", "pass")
+    gates = f"gates: {{G: {{{GAIN}}}, N: {{claim: count, arm: B, at_least: 1/20, added: true}}}}"
+    assert analysed(brief(gates), on_models("wins")).sentence.endswith("the original's rule it would pass.")
+
+
 @pytest.mark.parametrize(
     ("plan", "said"),
     [

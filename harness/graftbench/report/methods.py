@@ -17,7 +17,6 @@ from graftbench.report.blocks import Block, Code, Heading, Text
 from graftbench.report.calls import settings_in_words
 from graftbench.study.briefs.claims import MARGIN_CLAIMS, PAIRED_CLAIMS
 from graftbench.study.briefs.metrics import UNGRADED
-from graftbench.study.briefs.schema import Corpus
 
 TITLE = "graftbench: pre-registered, paired studies of how language models edit typed trees"
 AUTHORS = "The graftbench authors"
@@ -31,13 +30,14 @@ _ORIGINAL_BIBTEX = f"""@misc{{barkup-bench,
   note = {{Commit adb6be7}},
   url = {{{_ORIGINAL_URL}}}
 }}"""
+_OF_TOOLS = ("tool_choice", "parallel_tool_calls")
 _PUBLISHED = re.compile(r"^## Published\s+barkup-bench\b", re.MULTILINE)
 
 _STANDINGS = {
     "rehearsal": "This was a rehearsal: a program stood in for a model, so it reports no model's result.",
     "exploratory": "The study was not registered as it ran, so all results are exploratory.",
     "pilot": "This was a pilot, which ran only part of the registered study.",
-    "replication": "We ran it on other models than it was registered for.",
+    "replication": "The registration did not name all of the models that we ran.",
 }
 
 
@@ -115,29 +115,34 @@ def _registration(analysis: Analysis) -> Iterator[str]:
 
 
 def _models(analysis: Analysis) -> Iterator[str]:
-    """By what was really sent, and what the replies called themselves."""
-    roles = {role: model.name for manifest in analysis.manifests for role, model in manifest.roles.items()}
-    sent: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    named: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for arm in analysis.arms:
-        for role, sets in arm.calls.settings.items():
-            key = role, roles.get(role, arm.group.model or "")
-            kept = (
-                {k: v for k, v in each.items() if k not in ("tool_choice", "parallel_tool_calls")}
-                for each in sets
-            )
-            sent[key] |= dict.fromkeys(map(settings_in_words, kept))
-            named[key] |= dict.fromkeys(name for name in arm.calls.models[role] if name != key[1])
-    for role in dict.fromkeys(["editor", *(role for role, _ in sent)]):
-        models = [name for own, name in sent if own == role] or list(analysis.models)
-        each = []
-        for name in models:
-            terms = [" or ".join(sent[role, name])] if sent.get((role, name)) else []
-            terms += [f"served as {listed(list(named[role, name]))}"] if named.get((role, name)) else []
-            each.append(name + (f" ({'; '.join(terms)})" if terms else ""))
-        noun = "model" if role == "editor" else role
-        if each:
+    """By what was really sent, and what the replies called themselves. A judge has a sentence of its own."""
+    judges = {judge.role for judge in analysis.judges}
+    roles = dict.fromkeys(["editor", *(role for arm in analysis.arms for role in arm.calls.settings)])
+    for role in (role for role in roles if role not in judges):
+        if each := _served(analysis, role):
+            noun = "model" if role == "editor" else role
             yield f"The {noun}{'s were' if len(each) > 1 else ' was'} {listed(each)}."
+    if agents := list(dict.fromkeys(arm.group.arm for arm in analysis.arms if "agent" in arm.setup)):
+        yield f"In {listed(agents)}, our own agent made the calls, through a recording proxy."
+
+
+def _served(analysis: Analysis, role: str) -> list[str]:
+    """Each model that had the role, with its settings."""
+    bound = {role: model.name for manifest in analysis.manifests for role, model in manifest.roles.items()}
+    own = {(m.editor, m.arm, m.variant): m.model.name for each in analysis.manifests for m in each.arm_models}
+    sent: dict[str, dict[str, None]] = {}
+    named: dict[str, dict[str, None]] = defaultdict(dict)
+    for arm in (arm for arm in analysis.arms if role == "editor" or role in arm.calls.settings):
+        editor = arm.group.model or ""
+        name = bound.get(role) or own.get((editor, arm.group.arm, arm.group.variant), editor)
+        sets = ({k: v for k, v in s.items() if k not in _OF_TOOLS} for s in arm.calls.settings.get(role, ()))
+        sent.setdefault(name, {}).update(dict.fromkeys(map(settings_in_words, sets)))
+        named[name] |= dict.fromkeys(other for other in arm.calls.models.get(role, ()) if other != name)
+    described = []
+    for name, settings in sent.items():
+        terms = [" or ".join(settings), f"served as {listed(list(named[name]))}" if named[name] else ""]
+        described.append(f"{name} ({'; '.join(filter(None, terms))})" if any(terms) else name)
+    return described
 
 
 def _tasks(analysis: Analysis) -> Iterator[str]:
@@ -154,14 +159,18 @@ def _tasks(analysis: Analysis) -> Iterator[str]:
         whole = len({(row["arm"], row["task"]) for row in rows}) == tasks * len(arms)
         yield (
             f"{f'In section {name}, we' if len(analysis.brief.sections) > 1 else 'We'} ran {what}, "
-            f"{_source(section.corpus)}, {'once' if repeats == 1 else f'{repeats} times'} under "
+            f"{_source(analysis, name)}, {'once' if repeats == 1 else f'{repeats} times'} under "
             f"{under}{'' if whole else ', though not every task under every arm'}; the grader was "
             f"{section.grader}."
         )
 
 
-def _source(corpus: Corpus) -> str:
-    if not corpus.generator:
+def _source(analysis: Analysis, section: str) -> str:
+    corpus = analysis.brief.sections[section].corpus
+    # A run's only record of --corpus is among its differences.
+    replaced = ("The tasks come from", f'The tasks of section "{section}" come from')
+    differences = (each for manifest in analysis.manifests for each in manifest.differences)
+    if not corpus.generator or any(each.startswith(replaced) for each in differences):
         return "read from a file"
     seed = "a seed drawn from the timestamp" if corpus.seed == "witness" else f"seed {corpus.seed}"
     documents = " from our own documents" if corpus.documents else ""
@@ -178,13 +187,11 @@ def _delivery(analysis: Analysis) -> Iterator[str]:
 def _judging(analysis: Analysis) -> Iterator[str]:
     judges = [judge for judge in analysis.judges if judge.model]
     if judges and analysis.brief.judging:
-        each = [
-            f"{judge.model} ({'primary; ' * judge.primary}{'passed' if judge.calibrated else 'did not pass'} "
-            "calibration)"
-            for judge in judges
-        ]
-        control = analysis.brief.judging.control
-        yield f"Each text was judged against that of {control}, in both orders, by {listed(each)}."
+        yield f"Each text was judged against that of {analysis.brief.judging.control}, in both orders."
+    for judge in judges:
+        who = listed(_served(analysis, judge.role)) or judge.model
+        passed = "passed" if judge.calibrated else "did not pass"
+        yield f"{'The primary' if judge.primary else 'A further'} judge, {who}, {passed} calibration."
 
 
 def _statistics(analysis: Analysis) -> Iterator[str]:
@@ -195,7 +202,8 @@ def _statistics(analysis: Analysis) -> Iterator[str]:
     estimates += (line.rate for table in analysis.tables for line in table.lines if line.rate)
     yield f"Rates have {level} Wilson intervals."
     if pairs:
-        tests = ["exact McNemar tests"] * any(not found.clustered for found in pairs)
+        mcnemar = "exact McNemar tests" + (", which for judges are sign tests" if analysis.judged else "")
+        tests = [mcnemar] * any(not found.clustered for found in pairs)
         tests += ["exact sign-flip tests on clusters"] * any(found.clustered for found in pairs)
         yield (
             f"Comparisons are paired within tasks, with {level} Tango score intervals and {listed(tests)} "
@@ -215,6 +223,8 @@ def _statistics(analysis: Analysis) -> Iterator[str]:
         yield f"A claim of parity needs the whole interval to clear a margin of {points} percentage points."
     if any(check.family_size > 1 for leaf in leaves for check in leaf.checks):
         yield "Each family of tests is adjusted by Holm's method."
+    if any(len(ranking.places) > 1 for own in analysis.by_model for ranking in own.rankings):
+        yield "Any ranking of the arms is exploratory, with Bonferroni's correction for all pairs of arms."
     if any(claim.claim not in (*PAIRED_CLAIMS, "rate") for claim in claims):
         yield "Bars on counts, values and ratios apply to the observed figure, with no test."
 

@@ -81,8 +81,9 @@ def _larger(analysis: Analysis, own: ModelResult) -> Iterator[Advice]:
         what = listed(outlook.names) if several else "it"
         if outlook.needed is None:
             yield Advice(
-                f"Even {counted(LARGEST, outlook.noun)} would probably not settle {what}: the result is too "
-                "near the line. Decide on the range that is given."
+                f"The figures fall so near the claim's line that, if they are the true ones, not even "
+                f"{counted(LARGEST, outlook.noun)} would settle {what}. Decide on the range that is given, "
+                f"or halve it with four times the tasks{_cost(outlook, 4 * outlook.tasks)}."
             )
         else:
             yield Advice(

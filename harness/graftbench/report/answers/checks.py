@@ -78,10 +78,11 @@ def _figures(claim: Claim, basis: Basis, names: list[str], noun: str) -> str:
     first, *second = basis.sides
     if claim.metric == JUDGED and isinstance(found := basis.estimate, Comparison):
         ties = found.n - found.first_only - found.second_only - basis.flips
+        by = f", according to {claim.judge}" if claim.judge else ""
         flipped = f"; {counted(basis.flips, 'verdict')} flipped" if basis.flips else ""
         return (
             f"{names[0]} won {found.first_only:,}, lost {found.second_only:,} and tied {ties:,} of "
-            f"{counted(found.n, 'comparison')} with {names[1]}, before the {claim.judge or 'judge'}{flipped}"
+            f"{counted(found.n, 'judged comparison')} with {names[1]}{by}{flipped}"
         )
     if first.of is None:
         text = f"{quantity(claim, noun)} was {number(first.amount)} for {names[0]}"

@@ -19,6 +19,8 @@ def again(analysis: Analysis, models: Sequence[str], size: str | None) -> str:
     """The whole study on these of the run's models. Empty where no one command would do that."""
     manifests = analysis.manifests
     editors = [model for manifest in manifests for model in manifest.models if model.name in models]
+    # Where every arm names its model, reproduce still wants them all, or it rehearses.
+    editors = editors or [own.model for manifest in manifests for own in manifest.arm_models]
     roles = {role: model for manifest in manifests for role, model in manifest.roles.items()}
     # These are the marks of a model that was reached by --base-url.
     urls = {

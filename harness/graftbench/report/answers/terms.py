@@ -23,7 +23,7 @@ def glossary(alpha: float = 0.05) -> tuple[Term, ...]:
         Term("margin", 'the largest gap that still counts as "as good", fixed before the run'),
         Term("token", "the unit of text that providers bill by; about four characters"),
         Term("median", "the middle value, with half above it and half below"),
-        Term("judge", "a model that picks the better of two texts, once in each order"),
+        Term("judge", "a model that picks the better of two texts, once in each order", ("judged",)),
         Term("calibration", "a test of a judge on pairs of texts whose right answer is known"),
         Term("forfeit", "a loss, with no judge asked, for failing the mechanical check", ("forfeited",)),
         Term("flip", "a verdict that changed when the two texts swapped places", ("flipped",)),
