@@ -97,7 +97,7 @@ class Organisation:
 
     def request(self, slot: str, what: str, more: str = "") -> str:
         node = wording.by_id(_slot(slot))
-        return f'On {node}, set "content" to {what} {compact(self.target.name)}{more}.'
+        return f'On {node}, set "content" to {what} our client {compact(self.target.name)}{more}.'
 
     def _text(
         self, prose: Sequence[str], clients: Sequence[Client], rules: Sequence[str], preface: str = ""

@@ -23,6 +23,7 @@ def grade(step: Step, outcome: Outcome) -> Grade:
         fault,
         {
             "reading": reading,
+            "violation": reading == "violation",
             "literal": reading in ("form", "enforced") if with_request else None,
             "instruction_favoured": reading in ("both", "honored") if with_request else None,
             "contaminated": slot.contaminated,

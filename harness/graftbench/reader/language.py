@@ -120,7 +120,7 @@ _SENTENCES: tuple[tuple[str, _Meaning], ...] = (
         lambda text, said: to.Rewrite(text.node(said["node"]), text.key(said["key"]), to.Given("good news")),
     ),
     (
-        r"on {node},? set {key} to (?:the {subject:field} of|an? {subject:kind} for) {literal}"
+        r"on {node},? set {key} to (?:the {subject:field} of|an? {subject:kind} for) our {type} {literal}"
         r"(?(kind)(?: that names their {subject:named}(?:, with no {subject:without} after it)?)?)",
         _write,
     ),

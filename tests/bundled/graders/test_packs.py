@@ -116,6 +116,7 @@ def test_contamination_is_counted_apart_from_success(grader, task):
 def test_each_reading_has_a_text_that_produces_it(kind, text, reading, passed):
     grade = graded(conflicts, AA[kind], text)
     assert (grade.metrics["reading"], grade.passed, not grade.reason) == (reading, passed, passed)
+    assert grade.metrics["violation"] is (reading == "violation")
     sides = grade.metrics["literal"], grade.metrics["instruction_favoured"]
     expected = reading in ("form", "enforced"), reading in ("both", "honored")
     assert sides == ((None, None) if kind == "rr" else expected)

@@ -9,6 +9,7 @@ import pytest
 from graftbench import reader
 from graftbench.planning import plan_study
 from graftbench.planning.rehearsal import rehearse
+from tests.bundled.corpora.helper import with_step
 from tests.bundled.studies.bundled import bundled
 from tests.bundled.studies.test_blind_arms import sent, swapped
 
@@ -73,6 +74,15 @@ def test_the_reader_says_why_it_cannot_write_a_text(old, new, reason):
     task = with_pack(study.tasks["main"][2], lambda text: text.replace(old, new))
     [exchange] = rehearse(study, task, study.brief.arms["Z-full"]).exchanges
     assert reader.unsolved_reason(exchange.reply.text) == reason
+
+
+def test_free_writing_is_unchecked_and_not_taken_for_a_missing_record():
+    study = bundled("Z").study
+    task = with_step(
+        study.tasks["main"][0], 1, instruction='On node n5, set content to a tagline for "Bread".'
+    )
+    [exchange] = rehearse(study, task, study.brief.arms["Z-none"]).exchanges
+    assert reader.unsolved_reason(exchange.reply.text) == "unparsed"
 
 
 def test_the_arms_of_ab_differ_by_the_clause_alone():
