@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import graftbench
-from benchmarks import comparison, documents, growth, proxy
+from benchmarks import comparison, documents, growth, page, proxy
 from benchmarks.harnesses import Inspect
 from benchmarks.processes import Broken, Process
 from benchmarks.results import Row, table
@@ -29,6 +29,7 @@ ALONE = {
     "series": growth.series,
     "documents": documents.large_document,
     "proxy": proxy.proxy,
+    "page": page.page,
 }
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from graftbench.core.chat import Reply, Request
 from graftbench.records.store import Call
-from graftbench.report.page import charts, render_page
+from graftbench.report.page import render_page
 from graftbench.report.page.evidence import Budget, Evidence
 from graftbench.report.page.treediff import MAX_LINES, outline
 from graftbench.trees.node import Node
@@ -14,7 +14,9 @@ from tests.report.page.conftest import graftbench
 
 
 def data_of(page):
-    return json.loads(gzip.decompress(base64.b64decode(re.search(r'id="data">([^<]*)', page)[1])))
+    packed = re.findall(r'type="application/gzip" id="(\w+)">([^<]*)', page)
+    found = {name: json.loads(gzip.decompress(base64.b64decode(text))) for name, text in packed}
+    return found["data"] | {"evidence": found["evidence"]}
 
 
 def test_analyze_in_another_process_writes_the_same_bytes(study, tmp_path, monkeypatch):
@@ -62,12 +64,6 @@ def test_tokens_and_text_are_budgeted_too_and_a_cut_says_so(study):
     assert len(cut["cells"]) == 2
     assert max(map(len, cut["texts"])) < 100
     assert any(text.endswith("more characters are in the journal]") for text in cut["texts"])
-
-
-def test_a_label_cannot_become_a_link_in_a_chart():
-    point = charts.Point(0, 1, None, None, "<a href='x'>", 0)
-    figure = charts.curves([charts.Series(charts.Style.numbered(0), [point])], ["<b>"], x="<i>", y=None)
-    assert "<" not in json.dumps(figure)
 
 
 def tree(*children):

@@ -1,69 +1,65 @@
 """The report as one HTML file that needs nothing else: the same bytes each time, and no network."""
 
-import base64
-import gzip
-import hashlib
-import json
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from itertools import count
 
 from graftbench.analysis import descriptions
+from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Analysis
 from graftbench.core.phrasing import counted
 from graftbench.records.store import Run
 from graftbench.report.calls import setups
+from graftbench.report.outline import Outline, about_judge
+from graftbench.report.page.checks import CheckLinks
 from graftbench.report.page.evidence import BUDGET, Budget, gather
+from graftbench.report.page.failures import failures_of
+from graftbench.report.page.index import StepIndex
+from graftbench.report.page.judging import Judging
 from graftbench.report.page.listings import Listings
-from graftbench.report.page.sections import Sections
+from graftbench.report.page.names import Names
+from graftbench.report.page.shell import standalone, templates
+from graftbench.report.page.tables import Tables
+from graftbench.report.page.terms import Terms
+from graftbench.report.page.tradeoff import tradeoffs_of
+from graftbench.report.page.trends import trend_of
 
-_SCRIPTS = ("charts.js", "steps.js", "page.js")
+_ASSETS = (
+    *("charts.css", "steps.css"),
+    *("dom.js", "data.js", "search.js", "conversation.js", "judged.js", "sides.js", "list.js"),
+)
 
 
 def render_page(analysis: Analysis, runs: Sequence[Run], budget: Budget = BUDGET) -> str:
-    listings = Listings(analysis)
-    sections = Sections(analysis, listings)
-    evidence = gather(analysis, runs, listings, budget)
-    templates = Environment(
-        loader=PackageLoader(__name__, "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(descriptions=descriptions, counted=counted, setups=setups)
-    body = templates.get_template("body.html").render(analysis=analysis, page=sections, evidence=evidence)
-    # Only now is the data complete: laying out the body is what asks for listings and charts.
-    data = {**listings.to_data(), "charts": sections.charts, "evidence": evidence.to_data()}
-    script = "\n".join(map(_asset, _SCRIPTS))
-    library, library_hash = _chart_library()
-    return templates.get_template("page.html").render(
+    grid = Grid(analysis.brief, analysis.rows, analysis.judgements)
+    names, listings = Names(analysis, runs[0]), Listings(analysis)
+    index, judging = StepIndex(analysis, runs[0], names), Judging(analysis, runs, names)
+    tables = Tables(analysis, grid, names, listings)
+    evidence = gather(analysis, runs, index, judging, budget)
+    environment = templates()
+    environment.globals.update(
         analysis=analysis,
-        body=body,
-        style=_asset("page.css"),
-        script=script,
-        allowed_scripts=[_hash(script), library_hash],
-        data=_pack(json.dumps(data, separators=(",", ":"), allow_nan=False)),
-        library=library,
+        descriptions=descriptions,
+        counted=counted,
+        names=names,
+        terms=Terms({}),
+        links_of=CheckLinks(analysis, grid, names, listings),
+        table_numbers=count(1),
     )
-
-
-def _asset(name: str) -> str:
-    return files(__name__).joinpath("assets", name).read_text("utf-8")
-
-
-@cache
-def _chart_library() -> tuple[str, str]:
-    source = files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8")
-    return _pack(source), _hash(source)
-
-
-def _pack(text: str) -> str:
-    """Besides being smaller, Base64 has no character that could end the element that holds it."""
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
-
-
-def _hash(script: str) -> str:
-    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    body = environment.get_template("body.html").render(
+        setups=list(setups(analysis.arms)),
+        caveats=list(Outline(analysis, short=False).caveats()),
+        tradeoffs=list(tradeoffs_of(analysis)),
+        rates=tables.rates(),
+        differences=tables.differences(analysis.comparisons),
+        judged=tables.differences(analysis.judged),
+        judges=[(j, about_judge(j), list(judging.calibration(j, listings))) for j in analysis.judges],
+        failures=failures_of(analysis, names),
+        outcomes=tables.outcomes(),
+        trends=[trend_of(table, names, tables) for table in analysis.curves if table.lines],
+        spending=tables.spending(),
+        calls=tables.calls(),
+        evidence=evidence,
+    )
+    data = index.to_data() | {"listings": listings.to_data(), "probes": judging.probe_names()}
+    title = f"Study {analysis.study} ({analysis.standing})"
+    return standalone(title, body, _ASSETS, {"data": data, "evidence": evidence.to_data()})

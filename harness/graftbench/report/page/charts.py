@@ -1,188 +1,122 @@
-"""Plotly figures as plain data. A colour is a variable of page.css, which charts.js looks up per theme.
+"""Where the marks of a chart go. assets/charts.html draws them as SVG, so they print and need no script."""
 
-A point's `customdata` is the listing that a click on it opens, and the tab.
-"""
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-import html
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
-
-from graftbench.core.canonical import Json
-
-Figure: TypeAlias = dict[str, Json]
-
-AXIS_HEIGHT = 34
-"""Of the table row that holds the axis of a chart beside its table; page.css agrees."""
-
-_FEW_TICKS = 8
-"""Beyond this, a curve's intervals would be a thicket, and show on hovering instead."""
-
-_COLOURS = 10
-_SYMBOLS = (
-    ("circle", "●"),
-    ("square", "■"),
-    ("diamond", "◆"),
-    ("triangle-down", "▼"),
-    ("star", "★"),
-    ("x", "✖"),
-    ("triangle-right", "►"),
-)
-_SHARE = re.compile(r"([0-9]+)/([1-9][0-9]*)")
-_PERCENT_AXIS = {"range": [-4, 104], "dtick": 25, "ticksuffix": "%"}
+from graftbench.core.stats.paired import Comparison
+from graftbench.core.stats.rates import Rate
 
 
-class Point(NamedTuple):
-    place: float
-    """Its row beside a table, or its place along the x axis."""
+class Estimate(NamedTuple):
     value: float
-    low: float | None
-    high: float | None
-    note: str
-    listing: int
-
-
-class Style(NamedTuple):
-    """How an arm is drawn everywhere on the page. Its shape tells it apart where colour does not."""
-
-    colour: str
-    symbol: str
-    glyph: str
+    low: float
+    high: float
 
     @classmethod
-    def numbered(cls, number: int) -> "Style":
-        return cls(f"var(--arm{number % _COLOURS})", *_SYMBOLS[number % len(_SYMBOLS)])
+    def exact(cls, value: float) -> "Estimate":
+        return cls(value, value, value)
+
+    @classmethod
+    def in_percent(cls, share: float, found: Rate | Comparison) -> "Estimate":
+        return cls(*(100 * (share if end is None else end) for end in (share, found.low, found.high)))
+
+
+class Tick(NamedTuple):
+    at: float
+    text: str
+    below: str = ""
+
+
+class Scale(NamedTuple):
+    """From round values to places between `start` and `end`."""
+
+    values: Sequence[float]
+    start: float = 0
+    end: float = 100
+
+    @classmethod
+    def over(cls, values: Iterable[float], start: float = 0, end: float = 100, parts: int = 4) -> "Scale":
+        listed = list(values) or [0]
+        low, high = min(listed), max(listed)
+        least = (high - low or abs(high) or 1) / parts
+        power = 10 ** math.floor(math.log10(least))
+        step = next(n * power for n in (1, 2, 2.5, 5, 10) if n * power >= least * 0.999)
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        return cls([n * step for n in range(first, max(last, first + 1) + 1)], start, end)
+
+    @classmethod
+    def of_rates(cls, rates: Iterable[float], start: float, end: float) -> "Scale":
+        """Up to 100%, from a little below the least."""
+        return cls.over([100, min([90, *rates])], start, end)
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.values[0]) / (self.values[-1] - self.values[0])
+        return round(self.start + share * (self.end - self.start), 1)
+
+    def place(self, estimate: Estimate) -> Estimate:
+        return Estimate(*(self(end) for end in estimate))
+
+    def ticks(self, word: Callable[[float], str]) -> list[Tick]:
+        return [Tick(self(value), word(value)) for value in self.values]
+
+
+PERCENT = Scale((0, 25, 50, 75, 100))
+
+
+def percent(value: float) -> str:
+    return f"{value:g}%"
+
+
+def short(value: float) -> str:
+    scale, unit = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
+    return f"{value / scale:g}{unit}"
+
+
+class Strip(NamedTuple):
+    """A chart of one row of a table. Places are percentages of its width."""
+
+    mark: Estimate | None = None
+    address: str = ""
+    bars: Sequence[tuple[float, float, str]] = ()
+    """Each one's start, end and class."""
+    others: Sequence[tuple[float, str]] = ()
+    """Published figures, each with its note."""
+
+
+class Mark(NamedTuple):
+    x: float
+    y: Estimate
+    note: str
+    address: str
 
 
 class Series(NamedTuple):
-    style: Style
-    points: Sequence[Point]
+    """Marks joined by a line, or not."""
+
+    style: str
+    shape: int
+    marks: Sequence[Mark]
+    joined: bool = True
 
 
-def rates(series: Sequence[Series], published: Sequence[Sequence[tuple[str, str]]]) -> Figure:
-    """A line for each row of a table, with the (model, figure) pairs that were published for it."""
-    marks = [
-        (100 * int(share[1]) / int(share[2]), row + 0.28, _text(f"published, {model}: {figure}"))
-        for row, figures in enumerate(published)
-        for model, figure in figures
-        if (share := _SHARE.fullmatch(figure))
-    ]
-    earlier = {
-        "mode": "markers",
-        **{key: [mark[i] for mark in marks] for i, key in enumerate(("x", "y", "hovertext"))},
-        "hoverinfo": "text",
-        "marker": {"symbol": "triangle-up-open", "size": 7, "color": "var(--muted)"},
-    }
-    return _beside([earlier, *(_trace(s, across=True) for s in series)], len(published), _PERCENT_AXIS)
+class Label(NamedTuple):
+    x: float
+    y: float
+    anchor: str
+    text: str
+    style: str
+    mark: Mark
 
 
-def values(series: Sequence[Series], rows: int) -> Figure:
-    return _beside([_trace(s, across=True) for s in series], rows, {"rangemode": "tozero", "nticks": 5})
+class Plot(NamedTuple):
+    """Places are in the units of its own width and height, about a pixel each."""
 
-
-def forest(series: Sequence[Series], margins: Sequence[float | None]) -> Figure:
-    """Differences in points. A row's margin is the band around 0."""
-    ends = [end or 0 for s in series for point in s.points for end in (point.low, point.high)]
-    ends += [sign * (margin or 2) for margin in margins for sign in (-1, 1)]
-    room = (max(ends) - min(ends)) * 0.06
-    figure = _beside(
-        [_trace(s, across=True) for s in series],
-        len(margins),
-        {"range": [min(ends) - room, max(ends) + room], "zeroline": True, "nticks": 7},
-    )
-    band = {"type": "rect", "layer": "below", "fillcolor": "var(--band)", "line": {"width": 0}}
-    figure["layout"]["shapes"] = [
-        {**band, "x0": -margin, "x1": margin, "y0": row - 0.5, "y1": row + 0.5}
-        for row, margin in enumerate(margins)
-        if margin
-    ]
-    return figure
-
-
-def outcomes(counts: Sequence[Mapping[str, int]], listings: Sequence[int], names: Iterable[str]) -> Figure:
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "x": [100 * row.get(name, 0) / sum(row.values()) for row in counts],
-            "y": list(range(len(counts))),
-            "width": 0.5,
-            "hovertext": [_text(f"{name}: {row.get(name, 0):,}") for row in counts],
-            "hoverinfo": "text",
-            "customdata": [[listing, name] for listing in listings],
-            "marker": {"color": f"var(--{name})"},
-        }
-        for name in names
-    ]
-    figure = _beside(traces, len(counts), {**_PERCENT_AXIS, "dtick": 50})
-    figure["layout"]["barmode"] = "stack"
-    return figure
-
-
-def curves(series: Sequence[Series], ticks: Sequence[str], *, x: str, y: str | None) -> Figure:
-    """A line for each arm over the ticks. Without a `y`, the values are rates."""
-    traces = []
-    for number, each in enumerate(series):
-        # Arms at the ceiling would hide each other.
-        shift = (number - (len(series) - 1) / 2) * min(0.08, 0.5 / len(series))
-        points = [point._replace(place=point.place + shift) for point in each.points]
-        if len(ticks) > _FEW_TICKS:
-            points = [point._replace(low=None, high=None) for point in points]
-        traces.append(_trace(each._replace(points=points)) | {"mode": "lines+markers"})
-    every = len(ticks) // 19 + 1
-    labels = {"tickvals": list(range(len(ticks)))[::every], "ticktext": [*map(_text, ticks[::every])]}
-    x_axis = {**labels, "title": {"text": _text(x)}, "showgrid": False, "range": [-0.5, len(ticks) - 0.5]}
-    y_axis = {"title": {"text": y}, "rangemode": "tozero"} if y else _PERCENT_AXIS
-    return _alone(traces, x_axis, y_axis)
-
-
-def scatter(series: Sequence[Series], x: str) -> Figure:
-    """Success against what it cost."""
-    return _alone([*map(_trace, series)], {"title": {"text": x}, "rangemode": "tozero"}, _PERCENT_AXIS)
-
-
-def _trace(series: Series, *, across: bool = False) -> Figure:
-    place, value = ("y", "x") if across else ("x", "y")
-    colour, points = series.style.colour, series.points
-    return {
-        "mode": "markers",
-        place: [point.place for point in points],
-        value: [point.value for point in points],
-        f"error_{value}": {
-            "array": [None if p.high is None else p.high - p.value for p in points],
-            "arrayminus": [None if p.low is None else p.value - p.low for p in points],
-            "color": colour,
-            "thickness": 2.5 if across else 1,
-            "width": 0,
-        },
-        "marker": {"color": colour, "size": 10 if across else 8, "symbol": series.style.symbol},
-        "line": {"color": colour, "width": 2},
-        "cliponaxis": False,
-        "hovertext": [_text(point.note) for point in points],
-        "hoverinfo": "text",
-        "customdata": [[point.listing, ""] for point in points],
-    }
-
-
-def _beside(traces: list[Figure], rows: int, x_axis: Mapping[str, Json]) -> Figure:
-    """Fills a table cell that spans the rows, so that each mark sits on the line of its figures."""
-    layout = {
-        "xaxis": x_axis,
-        "yaxis": {"range": [rows - 0.5, -0.5], "visible": False},
-        "margin": {"t": 0, "b": AXIS_HEIGHT, "l": 16, "r": 16, "autoexpand": False},
-        "showlegend": False,
-    }
-    return {"data": traces, "layout": layout}
-
-
-def _alone(traces: list[Figure], x_axis: Mapping[str, Json], y_axis: Mapping[str, Json]) -> Figure:
-    margin = {"t": 12, "b": 44, "l": 48, "r": 12}
-    return {
-        "data": traces,
-        "layout": {"xaxis": x_axis, "yaxis": y_axis, "margin": margin, "showlegend": False},
-    }
-
-
-def _text(text: str) -> str:
-    """Plotly reads a few tags, links among them, in any label."""
-    return html.escape(text, quote=False)
+    title: str
+    width: float
+    height: float
+    x_title: str
+    x_ticks: Sequence[Tick]
+    y_ticks: Sequence[Tick]
+    series: Sequence[Series]
+    labels: Sequence[Label] = ()

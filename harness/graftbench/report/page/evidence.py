@@ -1,8 +1,7 @@
 """The conversations and trees that the page holds. A large run keeps those that say the most."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,8 +10,9 @@ from graftbench.core.canonical import Json
 from graftbench.core.chat import Message
 from graftbench.episode.tasks import Outcome, Step
 from graftbench.records.store import Call, Run
-from graftbench.report.page.listings import Listings, Numbering
-from graftbench.report.page.treediff import outline
+from graftbench.report.page.index import Numbering, StepIndex
+from graftbench.report.page.judging import Judging
+from graftbench.report.page.results import facts_of, pretty, results_of
 from graftbench.study.cells import Cell
 
 
@@ -40,9 +40,11 @@ class Evidence:
     failing: set[int]
     """Those with a step that the model did not solve."""
     cells: dict[int, dict[str, Json]] = field(default_factory=dict)
+    probes: list[dict[str, Json]] = field(default_factory=list)
+    """The judges' calibration pairs."""
     _texts: Numbering[str] = field(default_factory=Numbering)
     _messages: Numbering[tuple[int, ...]] = field(default_factory=Numbering)
-    _seen: dict[int, int] = field(default_factory=dict)
+    _seen: dict[int, tuple[int, Message]] = field(default_factory=dict)
     _characters: int = 0
 
     @property
@@ -54,25 +56,35 @@ class Evidence:
         return len(self.failing & self.cells.keys())
 
     def add(
-        self, number: int, steps: Sequence[Step], outcomes: Sequence[Outcome], calls: Sequence[Call]
+        self,
+        number: int,
+        steps: Sequence[Step],
+        outcomes: Sequence[Outcome],
+        calls: Sequence[Call],
+        solved: Container[int] = (),
     ) -> None:
+        """`solved` holds numbers of steps."""
         self._seen.clear()
         self.cells[number] = {
-            "results": {o.step: self._result(steps[o.step - 1], o) for o in outcomes},
-            "calls": [self._call(call) for call in calls],
+            "results": {
+                o.step: self._held(results_of(steps[o.step - 1], o, o.step in solved)) for o in outcomes
+            },
+            "facts": {o.step: self._held(facts_of(o)) for o in outcomes if o.facts},
+            "calls": [self.call(call) for call in calls],
         }
 
     def to_data(self) -> dict[str, Json]:
-        return {"cells": self.cells, "texts": self._texts.values, "messages": self._messages.values}
+        held = {"texts": self._texts.values, "messages": self._messages.values}
+        return {"cells": self.cells, "probes": self.probes, **held}
 
-    def _call(self, call: Call) -> dict[str, Json]:
+    def call(self, call: Call) -> dict[str, Json]:
         request, reply = call.request, call.reply
         answer = reply and (self._message(reply.message) if reply.message else None)
         return {
             "step": request.step,
             "role": request.role,
             "sent": [*map(self._message, request.messages), *(self._said("text", t) for t in request.texts)],
-            "tools": self._text(_pretty(request.tools)) if request.tools else None,
+            "tools": self._text(pretty(request.tools)) if request.tools else None,
             "reply": self._said("embeddings", f"{len(reply.vectors)} vectors")
             if reply and reply.vectors
             else answer,
@@ -86,18 +98,19 @@ class Evidence:
             role, content = message.get("role"), message.get("content")
             plain = {"role": role, "content": content}
             rest = {k: v for k, v in message.items() if v is not None and not isinstance(plain.get(k), str)}
-            self._seen[id(message)] = self._said(
+            number = self._said(
                 role if isinstance(role, str) else "assistant",
                 content if isinstance(content, str) else "",
-                _pretty(rest) if rest else "",
+                pretty(rest) if rest else "",
             )
-        return self._seen[id(message)]
+            self._seen[id(message)] = number, message  # Held, so that no other object takes its id.
+        return self._seen[id(message)][0]
 
     def _said(self, role: str, text: str, other_fields: str = "") -> int:
         return self._messages(tuple(map(self._text, (role, text, other_fields))))
 
-    def _result(self, step: Step, outcome: Outcome) -> list[tuple[str, int]]:
-        return [(kind, self._text(text)) for kind, text in _comparisons(step, outcome) if text]
+    def _held(self, named: Iterator[tuple[str, str]]) -> list[tuple[str, int]]:
+        return [(name, self._text(text)) for name, text in named if text]
 
     def _text(self, text: str) -> int:
         if (beyond := len(text) - self.budget.one_text) > 0:
@@ -107,10 +120,12 @@ class Evidence:
         return self._texts(text)
 
 
-def gather(analysis: Analysis, runs: Sequence[Run], listings: Listings, budget: Budget) -> Evidence:
+def gather(
+    analysis: Analysis, runs: Sequence[Run], index: StepIndex, judging: Judging, budget: Budget
+) -> Evidence:
     rows_of: dict[int, list[int]] = defaultdict(list)
-    for index, number in enumerate(listings.cell_of):
-        rows_of[number].append(index)
+    for row, number in enumerate(index.cell_of):
+        rows_of[number].append(row)
     rows = analysis.rows
     recorded = {
         number: own
@@ -118,41 +133,48 @@ def gather(analysis: Analysis, runs: Sequence[Run], listings: Listings, budget: 
         if any(rows[i]["calls"] or rows[i]["outcome"] != "unfinished" for i in own)
     }
     failing = {number for number, own in recorded.items() if any(rows[i]["success"] is False for i in own)}
-    chosen = _affordable(analysis, _by_interest(analysis, listings, failing, recorded), recorded, budget)
+    chosen = _affordable(analysis, _by_interest(analysis, index, failing, recorded), recorded, budget)
 
-    judges = [judge.role for judge in analysis.judges]
-    run_of = {listings.cells[n]: analysis.run_of[recorded[n][-1]] for group in chosen for n in group}
+    run_of = {index.cells[n]: analysis.run_of[recorded[n][-1]] for group in chosen for n in group}
     outcomes: dict[Cell, list[Outcome]] = {}
     calls: dict[Cell, list[Call]] = {}
     for position, run in enumerate(runs):
         if own := [cell for cell, found in run_of.items() if found == position]:
-            outcomes |= run.outcomes(own)
-            calls |= run.calls([cell._replace(judge=role) for cell in own for role in ("", *judges)])
+            outcomes |= run.outcomes([*own, *map(judging.control_of, own)])
+            calls |= run.calls([cell._replace(judge=role) for cell in own for role in ("", *judging.roles)])
 
     evidence = Evidence(budget, len(recorded), failing)
+    evidence.probes = list(judging.probes(evidence.call))
     for group in chosen:
         if evidence.full:
             break
         for number in group:
-            cell = listings.cells[number]
-            spoken = [call for role in ("", *judges) for call in calls.get(cell._replace(judge=role), ())]
-            evidence.add(number, runs[run_of[cell]].index.trimmed(cell).steps, outcomes[cell], spoken)
+            cell = index.cells[number]
+            run, solved = (
+                runs[run_of[cell]],
+                {rows[i]["step"] for i in recorded[number] if rows[i]["success"]},
+            )
+            evidence.add(number, run.index.trimmed(cell).steps, outcomes[cell], calls[cell], solved)
+            if judging.roles:
+                evidence.cells[number]["contests"] = dict(
+                    judging.contests(run, cell, outcomes, calls, evidence.call)
+                )
     return evidence
 
 
 def _by_interest(
-    analysis: Analysis, listings: Listings, failing: set[int], recorded: dict[int, list[int]]
+    analysis: Analysis, index: StepIndex, failing: set[int], recorded: dict[int, list[int]]
 ) -> Iterator[Sequence[int]]:
     """Cells to keep together: discordant pairs, then failures, then the rest. Each arm takes its turn."""
     pairs = (
-        (number, [listings.cell_of[unit.rows[0]] for unit in pair])
+        (number, [index.cell_of[unit.rows[0]] for unit in pair])
         for number, contrast in enumerate((*analysis.comparisons, *analysis.judged))
         for pair in contrast.pairs
         if pair.first.state == pair.second.state == "done" and pair.first.value != pair.second.value
     )
     yield from _in_turns(pairs)
     for numbers in (sorted(failing), recorded):
-        yield from _in_turns((listings.cells[n]._replace(task="", repeat=1), [n]) for n in numbers)
+        yield from _in_turns((index.cells[n]._replace(task="", repeat=1), [n]) for n in numbers)
 
 
 def _in_turns(groups: Iterator[tuple[object, list[int]]]) -> Iterator[list[int]]:
@@ -181,29 +203,3 @@ def _affordable(
         if not steps:
             break
     return chosen
-
-
-def _comparisons(step: Step, outcome: Outcome) -> Iterator[tuple[str, str]]:
-    """What the step should have given and what it gave, each under a key that steps.js has a title for."""
-    if step.answer is not None:
-        yield "expected answer", step.answer
-    yield "answer", outcome.answer or ""
-    yield "detail", outcome.detail
-    yield "stderr", outcome.facts.get("stderr", "")
-    if outcome.status == "blocked":
-        return
-    expected = step.target or (outcome.expected if outcome.edits else None)
-    keep = () if step.target else outcome.before.ids()
-    if expected and outcome.tree and (differences := outline(expected, outcome.tree, keep)):
-        yield "expected against actual", differences
-    elif outcome.tree:
-        yield "changed", outline(outcome.before, outcome.tree, keep)
-    elif expected:
-        yield "expected change", outline(outcome.before, expected, keep)
-
-
-def _pretty(value: Json) -> str:
-    try:
-        return json.dumps(value, indent=2, ensure_ascii=False)
-    except RecursionError:
-        return "[nested too deeply to show; it is in the journal]"

@@ -1,130 +1,117 @@
-"""What stands behind each count on the page: every step of the run, and the lists that counts open."""
+"""The lists that counts open. A count is only ever made from its own list, so the two cannot disagree."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Generic, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias
+from urllib.parse import urlencode
 
-from graftbench.analysis.model import Analysis, Contrast, Line, Pair, Unit
+from graftbench.analysis.model import Analysis, Pair, Unit
 from graftbench.core.canonical import Json
-from graftbench.study.cells import Cell
+from graftbench.study.briefs.claims import Measure
 
-T = TypeVar("T", bound=Hashable)
+Kind: TypeAlias = Literal["step", "task", "pair", "judged pair", "calibration pair"]
+"""What one entry is. A pair is two rows of the analysis, and a calibration pair is a number of its own."""
 
-_FIGURES = ("step", "rounds", "input_tokens", "output_tokens", "cost", "seconds")
-
-
-class Numbering(Generic[T]):
-    """Stores each distinct value once, and stands for it by its number."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[T, int] = {}
-
-    def __call__(self, value: T) -> int:
-        return self.numbers.setdefault(value, len(self.numbers))
-
-    @property
-    def values(self) -> list[T]:
-        return list(self.numbers)
+_WHOLE = "all"
 
 
 class Link(NamedTuple):
     text: str
-    listing: int | None = None
-    """None for text that leads nowhere."""
-    tab: str = ""
-    """The part of the listing to open at; by default, all of it."""
+    address: str = ""
+    """Empty for text that leads nowhere."""
+
+
+class Listing(NamedTuple):
+    id: str
+    sizes: Mapping[str, int]
+    """Of each tab."""
+    names: Sequence[str]
+    """The tabs that are counted: those that did well, then those that did not, then any others."""
+
+    def address(self, tab: str = "") -> str:
+        return address(list=self.id, tab=tab)
+
+    def part(self, tab: str) -> Link:
+        size = self.sizes.get(tab, 0)
+        return Link(f"{size:,}", self.address(tab) if size else "")
+
+    @property
+    def whole(self) -> Link:
+        size = sum(self.sizes.get(name, 0) for name in self.names)
+        return Link(f"{size:,}", self.address() if size else "")
+
+    @property
+    def good(self) -> Link:
+        return self.part(self.names[0])
+
+    @property
+    def bad(self) -> Link:
+        return self.part(self.names[1])
+
+
+def address(**view: str | None) -> str:
+    return "#" + urlencode({key: value for key, value in view.items() if value})
+
+
+def steps(count: int, **filters: str | None) -> Link:
+    """Opens the list of every step, with these filters set."""
+    return Link(f"{count:,}", address(list=_WHOLE, **filters) if count else "")
 
 
 class Listings:
-    """A listing has a title and tabs. An entry of a tab is one row of the analysis, or two side by side."""
-
     def __init__(self, analysis: Analysis) -> None:
         self._rows = analysis.rows
         self._left_out = {"blocked": "blocked", "missing": analysis.missing}
-        """The tabs that are no part of a rate's or a comparison's n."""
-        self._labels = {(a.group.section, a.group.arm, a.group.variant): a.group.label for a in analysis.arms}
-        self._listings: list[dict[str, Json]] = []
-        cells = Numbering[Cell]()
-        self.cell_of = [
-            cells(Cell(row["section"], row["task"], row["arm"], row["variant"], row["model"], row["repeat"]))
-            for row in analysis.rows
-        ]
-        """For each row, the number of its cell."""
-        self.cells = cells.values
+        self._listings: dict[str, dict[str, Json]] = {}
 
-    def of_rows(self, title: str, rows: Iterable[int]) -> int:
-        tabs: dict[str, list[int]] = {}
-        for index in rows:
-            tabs.setdefault(self._rows[index]["outcome"], []).append(index)
-        return self._add(title, tabs, all_count=True)
+    def of_units(self, title: str, units: Iterable[Unit], measure: Measure) -> Listing:
+        """By whether a yes-or-no metric holds. A number has no such parts."""
+        names = ("solved", "not solved") if measure.metric == "success" else ("yes", "no")
+        tabs: dict[str, list[int]] = {names[1]: [], names[0]: []}
+        for unit in units:
+            counted = names[not unit.value] if isinstance(unit.value, bool) else "measured"
+            tabs.setdefault(self._left_out.get(unit.state, counted), []).extend(self._telling(unit))
+        return self.add(title, measure.per, tabs, (*names, "measured"))
 
-    def of_line(self, title: str, line: Line, *, success: bool) -> int:
-        yes, no = ("solved", "not solved") if success else ("yes", "no")
-        tabs: dict[str, list[int]] = {no: [], yes: []}
-        for unit in line.units:
-            counted = "measured" if line.rate is None else yes if unit.value else no
-            tabs.setdefault(self._left_out.get(unit.state, counted), []).append(self._telling(unit))
-        return self._add(title, tabs)
-
-    def of_contrast(self, title: str, contrast: Contrast) -> int:
-        names = pair_tabs(contrast)
+    def of_pairs(self, title: str, pairs: Iterable[Pair], *, judged: bool) -> Listing:
+        names = {(True, False): "won", (False, True): "lost"}
+        names |= (
+            {(False, False): "no winner"} if judged else {(False, False): "neither", (True, True): "both"}
+        )
         tabs: dict[str, list[int]] = {name: [] for name in names.values()}
-        for pair in contrast.pairs:
-            tabs.setdefault(_tab_of(pair, names, self._left_out["missing"]), []).extend(
-                map(self._telling, pair)
-            )
-        return self._add(title, tabs, paired=True)
+        for first, second in pairs:
+            if first.state == second.state == "done":
+                tab = names[bool(first.value), bool(second.value)]
+            elif "blocked" in (first.state, second.state):
+                tab = "excluded" if judged else "blocked"
+            else:
+                tab = self._left_out["missing"]
+            tabs.setdefault(tab, []).extend(self._telling(first, second))
+        return self.add(title, "judged pair" if judged else "pair", tabs, tuple(names.values()))
 
-    def to_data(self) -> dict[str, Json]:
-        texts = Numbering[str]()
-        steps = {key: [row[key] for row in self._rows] for key in _FIGURES}
-        steps |= {key: [texts(row[key] or "") for row in self._rows] for key in ("outcome", "reason")}
-        return {
-            "listings": self._listings,
-            "steps": {**steps, "cell": self.cell_of},
-            "cells": [
-                [*map(texts, (self._labels[c.section, c.arm, c.variant], *c[:5])), c.repeat]
-                for c in self.cells
-            ],
-            "texts": texts.values,
-        }
-
-    def _telling(self, unit: Unit) -> int:
-        """The step to open a unit at: its first that was not solved, else its last."""
-        if len(unit.rows) == 1:
-            return unit.rows[0]
-        return next((index for index in unit.rows if not self._rows[index]["success"]), unit.rows[-1])
-
-    def _add(
-        self,
-        title: str,
-        tabs: Mapping[str, Sequence[int]],
-        *,
-        paired: bool = False,
-        all_count: bool = False,
-    ) -> int:
+    def add(self, title: str, kind: Kind, tabs: Mapping[str, Sequence[int]], names: Sequence[str]) -> Listing:
+        # Named for its title, an address still leads to the same list once the run has grown.
+        id = f"{zlib.crc32(ascii(title).encode()):08x}"
+        width = 2 if kind in ("pair", "judged pair") else 1
         # Row numbers advance in a few regular strides, so their differences compress to almost nothing.
         packed = [[name, [b - a for a, b in pairwise([0, *rows])]] for name, rows in tabs.items() if rows]
-        uncounted = [] if all_count else list(self._left_out.values())
-        self._listings.append({"title": title, "paired": paired, "uncounted": uncounted, "tabs": packed})
-        return len(self._listings) - 1
+        listing = {"title": title, "kind": kind, "width": width, "counted": list(names), "tabs": packed}
+        while self._listings.setdefault(id, listing) != listing:
+            id += "x"
+        return Listing(id, {name: len(rows) // width for name, rows in tabs.items()}, names)
 
+    def to_data(self) -> dict[str, Json]:
+        return dict(self._listings)
 
-def pair_tabs(contrast: Contrast) -> dict[tuple[bool, bool], str]:
-    """What to call the pairs, by whether each side succeeded."""
-    if contrast.judge:
-        tied = "tied or flipped" if contrast.flips else "tied"
-        return {(True, False): "won", (False, True): "lost", (False, False): tied}
-    return {
-        (True, False): f"only {contrast.group.name}",
-        (False, True): f"only {contrast.against}",
-        (False, False): "neither",
-        (True, True): "both",
-    }
+    def _telling(self, *sides: Unit) -> Sequence[int]:
+        """The step to open at, the same on each side: the first on which they differ, or else that failed."""
+        together = list(zip(*(side.rows for side in sides), strict=False))
+        if len(together) == 1:
+            return together[0]
 
+        def interest(rows: Sequence[int]) -> tuple[bool, bool]:
+            solved = {bool(self._rows[row]["success"]) for row in rows}
+            return len(solved) > 1, False in solved
 
-def _tab_of(pair: Pair, names: Mapping[tuple[bool, bool], str], missing: str) -> str:
-    first, second = pair
-    if first.state == second.state == "done":
-        return names[bool(first.value), bool(second.value)]
-    return "blocked" if "blocked" in (first.state, second.state) else missing
+        return max(together, key=interest)
