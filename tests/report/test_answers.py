@@ -194,10 +194,13 @@ def test_a_part_for_another_model_does_not_count_against_this_one():
 
 
 def test_many_gates_are_counted_and_each_is_explained():
-    bars = {"a": "20/20", "b": "19/20", "c": "10/20"}
-    gates = ", ".join(f"{name}: {{claim: count, arm: A, at_least: {bar}}}" for name, bar in bars.items())
+    bars = {"All": "20/20", "Most": "19/20", "Half": "10/20"}
+    gates = ", ".join(f"{k}: {{says: {k}, claim: count, arm: A, at_least: {bar}}}" for k, bar in bars.items())
     answers = answers_of(analysed(study(f"gates: {{{gates}}}"), pairs(19, 1)))
-    assert answers.headline == "On m, of 3 claims, 2 hold and 1 does not hold. As a whole, the study fails."
+    assert answers.headline == (
+        'On m, of 3 claims, 2 hold ("Most" and "Half") and 1 does not hold ("All"). '
+        "As a whole, the study fails."
+    )
     assert answers.models[0].points[0].details[0].text == (
         "A (an echo) solved 19 of 20 tasks. The claim needs at least 20 in 20, with no allowance for chance."
     )
@@ -222,6 +225,12 @@ def test_hypotheses_answer_where_there_is_no_gate():
     answers = answers_of(analysed(study(f"hypotheses: {{H: {{{TIE}}}}}"), pairs(60, 0)))
     assert answers.headline == 'The claim "An echo will do" holds on m.'
     assert (answers.models[0].verdict, answers.models[0].word) == (None, "Holds")
+
+
+def test_pooled_hypotheses_still_leave_each_model_an_answer():
+    rows = pairs(60, 0) + pairs(50, 0, 10, model="n")
+    headline = answers_of(analysed(study(f"hypotheses: {{H: {{{TIE}, pool: model}}}}"), rows)).headline
+    assert headline.endswith("No arm clearly solved the most on m. A clearly solved the most on n.")
 
 
 def test_the_key_figure_has_the_same_models_published_one_beside_it():

@@ -8,7 +8,6 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from graftbench.analysis.estimates import task_noun
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Check, GateResult, Outlook, Row
 from graftbench.core.stats import power
@@ -42,13 +41,14 @@ def outlook_of(grid: Grid, results: Sequence[GateResult], model: str | None) -> 
     sections = tuple(dict.fromkeys(grid.rows[row]["section"] for row in rows))
     ran = [row for row in grid.rows if row["section"] in sections and model in (None, row["model"])]
     tasks = len({(row["section"], row["task"]) for row in ran})
+    sessions = {(row["section"], row["task"]) for row in ran if row["step"] > 1}
     forecast = _joined([_forecast(grid.brief.alpha, result) for result in unsettled], needs_all=True)
     needed = power.size_for(lambda size: sum(forecast(size / tasks)) if size > tasks else 0)
     judged = [row for row in grid.judgements if row["stage"] == "pair" and model in (None, row["model"])]
     return Outlook(
         names=tuple(result.name for result in unsettled),
         sections=sections,
-        noun=task_noun(grid, rows),
+        noun="editing session" if len(sessions) == tasks else "task",
         tasks=tasks,
         needed=needed,
         cost_per_task=_per_task([*ran, *judged], "cost", tasks),

@@ -64,6 +64,8 @@ def for_a_model(analysis: Analysis, own: ModelResult) -> Iterator[Advice]:
     elif unsettled:
         causes = [check.cause for result in unsettled for _, check in deciding(result)] or ["absent"]
         yield from (Advice(_CURES[cause]) for cause in dict.fromkeys(causes) if cause in _CURES)
+    elif analysis.verdict == "inconclusive" and {m.verdict for m in analysis.by_model} <= {"pass", None}:
+        yield Advice("No one alternative is yet shown to hold on every model. More tasks may show one.")
     elif results and not own.outlooks:
         yield Advice(f"{_ENOUGH} The result is for tasks like these; run it again when you change model.")
     elif not analysis.gates and any(not place.behind for r in own.rankings for place in r.places[1:]):
@@ -100,7 +102,7 @@ def _larger(analysis: Analysis, own: ModelResult) -> Iterator[Advice]:
                 again(analysis, [own.model] if own.model else analysis.models, size),
             )
         else:
-            yield Advice("Give a copy of the brief that many, then register and run it.", _copying(analysis))
+            yield Advice("Give a copy of the brief more tasks, then register and run it.", _copying(analysis))
 
 
 def _copying(analysis: Analysis) -> str:

@@ -75,7 +75,10 @@ def headline_of(analysis: Analysis) -> str:
     if len(claims) <= CLAIMS_QUOTED:
         sentences = list(_quoted(analysis, claims))
     else:
-        sentences = [_tally(analysis, own) for own in analysis.by_model if leading(analysis, own.gates)]
+        answered = [own for own in analysis.by_model if leading(analysis, own.gates)]
+        sentences = [_tally(analysis, own, quoting=len(answered) == 1) for own in answered]
+    if analysis.verdict is None:
+        sentences += _best([own for own in analysis.by_model if len(own.rankings) == 1 and not own.gates])
     if analysis.verdict and (len(claims) > 1 or len(analysis.models) > 1):
         sentences.append(f"As a whole, the study {_STUDY[analysis.verdict]}{_despite(analysis)}.")
     return " ".join(sentences)
@@ -108,15 +111,30 @@ def _quoted(analysis: Analysis, claims: Sequence[GateResult]) -> Iterator[str]:
         yield f"The {noun} {listed(quoted)} {again.join(clauses)}."
 
 
-def _tally(analysis: Analysis, own: ModelResult) -> str:
-    verdicts = Counter(result.verdict for result in leading(analysis, own.gates))
+def _tally(analysis: Analysis, own: ModelResult, *, quoting: bool) -> str:
+    results = leading(analysis, own.gates)
+    verdicts = Counter(result.verdict for result in results)
     total = verdicts.total()
     if len(verdicts) == 1 and total > 2:
         (verdict,) = verdicts
         said = {"pass": "all {} claims hold", "fail": "none of the {} claims holds"}
         return f"On {_where(own)}, {said.get(verdict, 'none of the {} claims is settled').format(total)}."
-    clauses = [f"{n} {HOLDS[v] if n == 1 else _PLURAL[v]}" for v in HOLDS if (n := verdicts[v])]
+    clauses = []
+    for verdict in (verdict for verdict in HOLDS if verdict in verdicts):
+        quoted = [f'"{statement(result)}"' for result in results if result.verdict == verdict]
+        which = f" ({listed(quoted)})" if quoting and len(quoted) <= CLAIMS_QUOTED else ""
+        clauses.append(f"{len(quoted)} {(HOLDS if len(quoted) == 1 else _PLURAL)[verdict]}{which}")
     return f"On {_where(own)}, of {counted(total, 'claim')}, {listed(clauses)}."
+
+
+def _best(results: Sequence[ModelResult]) -> Iterator[str]:
+    """Of models that no claim is about, in few words."""
+    models: dict[str, list[str]] = defaultdict(list)
+    for own in results:
+        first, *others = own.rankings[0].places
+        if others:
+            models[first.group.label if all(o.behind for o in others) else "No arm"].append(_where(own))
+    return (f"{arm} clearly solved the most on {listed(names)}." for arm, names in models.items())
 
 
 def _leaders(analysis: Analysis) -> Iterator[str]:
