@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.analysis.logs.writing import (
@@ -182,3 +184,9 @@ def test_aider_counts_the_last_try_and_not_an_exercise_that_the_model_never_answ
     result = cli("compare", *runs, "--json")
     assert (counts(result), result.json["errors"][0]["pair"]) == ((3, 1, 0), {"task": "go/ex1"})
     assert counts(cli("compare", *runs, "--score", "first_try", "--json")) == (3, 0, 1)
+
+
+def test_a_log_pasted_with_a_comment_and_a_fence_reads_the_same(cli):
+    log = Path(promptfoo_log("p.json", PROVIDERS))
+    log.write_text(f"// Monday\n```json\n{log.read_text()}\n```\n")
+    assert counts(cli("compare", log, "--json")) == COUNTS

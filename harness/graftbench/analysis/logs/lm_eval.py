@@ -6,6 +6,7 @@ from graftbench.analysis.logs.samples import Log, Reader, Sample, scalars
 from graftbench.analysis.logs.source import Source
 from graftbench.core.canonical import Json
 from graftbench.core.errors import InputError
+from graftbench.core.slices import label
 
 # Older releases do not list their metrics, which are then all the other keys.
 _FIXED = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
@@ -27,7 +28,7 @@ def _read(source: Source) -> Log:
     samples: list[Sample] = []
     latest: dict[str, int] = {}
     for place, line in source.values():
-        task, scores = str(line["doc_id"]), _scores(line)
+        task, scores = label(line["doc_id"]), _scores(line)
         if task in latest and scores.keys().isdisjoint((known := samples[latest[task]]).scores):
             samples[latest[task]] = replace(known, scores={**known.scores, **scores})
             continue

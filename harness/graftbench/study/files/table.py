@@ -23,8 +23,7 @@ MAX_TITLE_LINES = 50
 MAX_KEY_DEPTH = 4
 
 _SEPARATORS = ",\t;|"
-_JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?\{\s*+["}]')
-_INDENTED = re.compile(r"\s*+\{[ \t]*+\n")
+_JSON = re.compile(r'\s*+(?:(?://|#|```).*+\s*+)*+(?:(\[)\s*+)?(\{\s*+["}])')
 _PLAIN = {
     **dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a")),
     # No-break and wide spaces, and the full-width letters of East Asian keyboards.
@@ -90,10 +89,11 @@ def is_json(text: str) -> bool:
 def json_values(path: Path, text: str) -> Iterator[tuple[str, Json]]:
     """With their places: the items of a list, the objects of JSON Lines, or one object over many lines."""
     start = _JSON.match(text)
-    if start and start[1]:
-        return _list_items(path, text)
-    if _INDENTED.match(text):
-        return iter([("line 1", parse_json(path, text))])
+    if start and (start[1] or "\n" in start[2]):
+        # Comments and a Markdown fence go, and line numbers stay.
+        opens = start.start(1 if start[1] else 2)
+        whole = "\n" * text.count("\n", 0, opens) + text[opens:].rstrip().removesuffix("```")
+        return _list_items(path, whole) if start[1] else iter([("line 1", parse_json(path, whole))])
     return _json_lines(path, text)
 
 
