@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from graftbench import __version__
-from graftbench.cli import analyze, briefs, compare, lab, plan, regress, running, serve, stored_runs
+from graftbench.cli import analyze, briefs, compare, lab, overview, plan, regress, running, serve, stored_runs
 from graftbench.cli.output import say, warn
 from graftbench.core.errors import GraftbenchError, InputError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and one of those is a key.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (running, briefs, lab, plan, analyze, stored_runs, regress, compare, serve):
+for module in (running, briefs, lab, plan, analyze, overview, stored_runs, regress, compare, serve):
     app.add_typer(module.app)
 
 

@@ -42,3 +42,14 @@ def run_folder(path: Path) -> Path:
     for name in near or (name for name in runs if name.lower().startswith(f"{path.name.lower()}-")):
         raise InputError(f'{path} is not a folder; did you mean "{os.path.relpath(runs[name])}"?')
     return path
+
+
+def runs_in(path: Path) -> list[Path]:
+    """The path itself, or the runs in a folder of them. One that has lost its run.json still counts."""
+    from graftbench.records.journal.chain import JOURNAL
+    from graftbench.records.store import MANIFEST
+
+    def is_run(folder: Path) -> bool:
+        return (folder / MANIFEST).exists() or (folder / JOURNAL).is_dir()
+
+    return [path] if is_run(path) else sorted(filter(is_run, path.glob("*")))

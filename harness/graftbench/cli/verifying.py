@@ -1,20 +1,19 @@
 """What `verify` prints, for one run or for several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graftbench.cli.layout import say_notes, say_wrapped
-from graftbench.cli.naming import run_folder
+from graftbench.cli.naming import run_folder, runs_in
 from graftbench.cli.output import say, say_json
 from graftbench.core.canonical import Json
 from graftbench.core.errors import CheckFailed, GraftbenchError
 from graftbench.core.phrasing import counted
 from graftbench.grading.other_runs import OtherRuns, other_runs
 from graftbench.grading.verification import Verification, verify
-from graftbench.records.journal.chain import JOURNAL
-from graftbench.records.store import MANIFEST, open_run
+from graftbench.records.store import open_run
 from graftbench.study.files.text import display_path
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ class _Verified:
 
 
 def verify_runs(paths: Sequence[Path], trust: Path | None, as_json: bool) -> None:
-    trusted, folders = None, list(dict.fromkeys(run for path in paths for run in _runs_in(path)))
+    trusted, folders = None, list(dict.fromkeys(run for path in paths for run in runs_in(path) or [path]))
     if trust:
         from graftbench.study.briefs.timestamps import read_certificates
 
@@ -112,13 +111,3 @@ def _verify_several(folders: Sequence[Path], trusted: "list[Certificate] | None"
         raise CheckFailed(
             f"{len(failed)} of {counted(len(runs), 'run')} did not verify: {', '.join(failed)}."
         )
-
-
-def _runs_in(path: Path) -> Iterator[Path]:
-    """The path itself, unless it is a folder of runs. One that has lost its run.json still counts."""
-    inside = [] if _is_run(path) else sorted(filter(_is_run, path.glob("*")))
-    yield from inside or [path]
-
-
-def _is_run(path: Path) -> bool:
-    return (path / MANIFEST).exists() or (path / JOURNAL).is_dir()

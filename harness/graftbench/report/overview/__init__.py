@@ -1,0 +1,1 @@
+"""Every study's verdict, key figure, standing and cost in one table."""

@@ -1,0 +1,99 @@
+"""What the overview says in words, the same in the terminal and on its page."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from graftbench.core.phrasing import counted, money
+from graftbench.report.overview.model import Entry, Line, Overview, Total
+
+POOLED = "all models"
+
+MEANINGS = {
+    "Holds": "The claims that the study set out to test are shown.",
+    "Does not hold": "At least one of them is ruled out.",
+    "Not settled": "The results fit either answer. The report says what would settle it.",
+    "Mixed": "The study's claims fared differently, and none of them decides it.",
+    "Measured": "The study measures, and has no claim to pass or fail.",
+    "Rehearsal": "No model's result: a program stood in for the model.",
+    "Pilot": "No finding: only part of the study was run.",
+    "Unfinished": "No finding yet: the command that began the run goes on with it.",
+    "In doubt": "No finding: a fault in the run puts its results in doubt.",
+    "confirmatory": "Run as registered beforehand, on a model that it was registered for.",
+    "replication": "Run as registered beforehand, on another model.",
+    "exploratory": "Not registered as it ran: a lead, and not a confirmation.",
+}
+
+
+def title(overview: Overview) -> str:
+    models = [model for model in overview.models if model]
+    on = models[0] if len(models) == 1 else counted(len(models), "model")
+    return f"{counted(len(overview.studies), 'study', 'studies')} on {on}" if models else "No study"
+
+
+def tally(overview: Overview) -> str:
+    lines = _lines(overview)
+    if not lines:
+        return "No run could be read."
+    if all(line.entry.summary.standing == "rehearsal" for line in lines):
+        return "No findings: every run is a rehearsal, in which a program stood in for the model."
+
+    def listed(is_finding: bool) -> str:
+        words = Counter(line.own.word for line in lines if line.entry.summary.is_finding == is_finding)
+        return ", ".join(f"{word.lower()} ({count:,})" for word, count in words.most_common())
+
+    findings, others = listed(True), listed(False)
+    return (f"Verdicts: {findings}." if findings else "No findings yet.") + (others and f" Not findings: {others}.")
+
+
+def spending(overview: Overview) -> str:
+    total, runs = overview.total, counted(len(overview.entries), "run")
+    sentence = f"Cost of {runs}: {cost(total)}"
+    if total.unknown and total.known:
+        sentence += f", without {counted(total.unknown, 'run')} of unknown cost"
+    if reused := sum(entry.summary.reused_cells for entry in overview.entries if not entry.copy_of):
+        sentence += f". That leaves out {counted(reused, 'reused cell')}, paid for by the run that first bought each"
+    return f"{sentence}."
+
+
+def cost(total: Total) -> str:
+    if not total.unknown:
+        return money(total.known)
+    return f"at least {money(total.known)}" if total.known else "unknown"
+
+
+def notes(entry: Entry) -> Iterator[str]:
+    """What a run's verdict and standing do not say. Its alerts are apart."""
+    summary = entry.summary
+    if summary.unfinished_steps:
+        yield f"{summary.unfinished_steps:,} of {counted(summary.steps, 'step')} to go"
+    elif summary.unfinished_verdicts:
+        yield f"{counted(summary.unfinished_verdicts, 'verdict')} of the judges to go"
+    if summary.size:
+        yield f"size {summary.size}"
+    if summary.deviations:
+        yield f"{counted(len(summary.deviations), 'deviation')} from the plan"
+    if entry.copy_of:
+        yield f"a copy of {entry.copy_of}"
+
+
+def meanings(overview: Overview) -> dict[str, str]:
+    """Of the words that the table uses."""
+    used = {word for line in _lines(overview) for word in (line.own.word, line.entry.summary.standing)}
+    return {word: meaning for word, meaning in MEANINGS.items() if word in used}
+
+
+def published_for(line: Line) -> str:
+    """The model of the published figure, if that is not the line's own."""
+    figure = line.own.figure
+    return figure.published_for if figure and figure.published_for != line.own.model else ""
+
+
+def short_names(overview: Overview) -> dict[str | None, str]:
+    """Without the provider, where that tells no two models apart."""
+    short = {model: model.rpartition("/")[2] or model if model else POOLED for model in overview.models}
+    alike = Counter(short.values())
+    return {model: name if alike[name] == 1 else model or name for model, name in short.items()}
+
+
+def _lines(overview: Overview) -> list[Line]:
+    return [line for study in overview.studies for line in study.lines]
