@@ -25,4 +25,9 @@ def as_json(overview: Overview) -> dict[str, Json]:
 
 def _run(entry: Entry) -> dict[str, Json]:
     summary = {key: value for key, value in asdict(entry.summary).items() if key not in ("study", "question")}
-    return {"run": entry.run, "report": display_path(entry.report), **summary, "copy_of": entry.copy_of or None}
+    return {
+        "run": entry.run,
+        "report": display_path(entry.report),
+        **summary,
+        "copy_of": entry.copy_of or None,
+    }

@@ -95,7 +95,12 @@ def _up_to_date(run: Run, folder: Path) -> _Kept:
 
 def _stamps(run: Run, folder: Path) -> tuple[str, str]:
     own = (file for file in run.path.rglob("*") if LOCKS not in file.relative_to(run.path).parts)
-    rest = [__version__, run.path.resolve().name, other_runs(run).warnings(), _hash(folder, folder.glob("report.*"))]
+    rest = [
+        __version__,
+        run.path.resolve().name,
+        other_runs(run).warnings(),
+        _hash(folder, folder.glob("report.*")),
+    ]
     return _hash(run.path, own), digest(rest)
 
 
@@ -103,7 +108,9 @@ def _hash(folder: Path, files: Iterable[Path]) -> str:
     hashes = []
     for file in sorted(filter(Path.is_file, files)):
         with file.open("rb") as opened:
-            hashes.append([file.relative_to(folder).as_posix(), hashlib.file_digest(opened, "sha256").hexdigest()])
+            hashes.append(
+                [file.relative_to(folder).as_posix(), hashlib.file_digest(opened, "sha256").hexdigest()]
+            )
     return digest(hashes)
 
 
@@ -132,5 +139,7 @@ def _summary(analysis: Analysis) -> RunSummary:
         unfinished_verdicts=verdicts,
         cost=paid,
         reused_cells=sum(analysis.spending.reused.values()),
-        models=tuple(ModelSummary(a.model, a.verdict, a.word, a.figure, cost(a.model)) for a in answers.models),
+        models=tuple(
+            ModelSummary(a.model, a.verdict, a.word, a.figure, cost(a.model)) for a in answers.models
+        ),
     )

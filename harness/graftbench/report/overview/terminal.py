@@ -1,4 +1,4 @@
-"""The overview as text: under each study's question, a line for each model."""
+"""The overview as text: under each study's question, its figures for each model."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,8 +13,7 @@ from graftbench.report.overview.model import Line, Overview, Study
 
 _INDENT = "  "
 _GAP = 2
-_RIGHT = ("Cost",)
-_WRAPS = ("Model", "Here", "Published")
+_WIDEST_CELL = 24
 
 
 def render_terminal(overview: Overview, width: int) -> str:
@@ -28,7 +27,7 @@ def render_terminal(overview: Overview, width: int) -> str:
     for run, reason in overview.unreadable:
         lines += prose(f"! {run} is left out: {reason}", rest=_INDENT)
     if overview.entries:
-        lines += ["", *_table(overview, width), ""]
+        lines += [*_table(overview, width), ""]
         for word, meaning in wording.meanings(overview).items():
             lines += prose(f"{word}: {meaning}", rest=_INDENT)
         lines += prose(wording.spending(overview))
@@ -36,46 +35,79 @@ def render_terminal(overview: Overview, width: int) -> str:
 
 
 def _table(overview: Overview, width: int) -> Iterator[str]:
-    names = wording.short_names(overview)
-    rows = [_cells(line, names) for study in overview.studies for line in study.lines]
-    headings = [heading for heading in rows[0] if heading != "Model" or len(names) > 1]
-    widths = _widths({h: [h, *(row[h] for row in rows)] for h in headings}, width)
-    console = Console(width=width, height=1, legacy_windows=False)
-
-    def laid_out(row: dict[str, str]) -> Iterator[str]:
-        specs = (
-            Column(width=own, justify="right" if heading in _RIGHT else "left", overflow="fold")
-            for heading, own in widths.items()
-        )
-        table = Table(*specs, box=None, show_header=False, padding=(0, 0, 0, _GAP))
-        table.add_row(*(Text(row[heading]) for heading in widths))
-        for segments in console.render_lines(table):
-            yield "".join(segment.text for segment in segments).rstrip()
-
-    yield from laid_out({heading: heading for heading in headings})
-    for study in overview.studies:
+    """One model's results are a line for each run, under one heading. Several models stand side by side."""
+    names, studies = wording.short_names(overview), overview.studies
+    cells = [_cells(line) for study in studies for line in study.lines]
+    if len(names) == 1:
+        widths = [
+            min(_WIDEST_CELL, max(cell_len(c) for c in (h, *(own[h] for own in cells)))) for h in cells[0]
+        ]
+        while sum(widths) + _GAP * len(widths) > width:
+            widths[widths.index(max(widths))] -= 1
+        yield ""
+        yield from _laid_out([list(cells[0])], widths, width)
+    else:
+        texts = (*names.values(), *(cell for own in cells for cell in own.values()))
+        widths = [max(map(len, cells[0])), min(_WIDEST_CELL, max(map(cell_len, texts)))]
+    for study in studies:
         yield ""
         yield from wrapped(f"{study.name}: {study.question}", rest=_INDENT, width=width)
         shared = _shared_about(study)
         yield from wrapped(shared, _INDENT, _INDENT, width)
-        for line in study.lines:
-            yield from laid_out(_cells(line, names))
-            remarks = [*[line.entry.run] * line.named, *wording.notes(line.entry)]
-            remarks += [_about(line)] if not shared and line.own.figure else []
-            yield from wrapped("; ".join(remarks), _INDENT * 2, _INDENT * 2, width)
+        if len(names) == 1:
+            for line in study.lines:
+                yield from _laid_out([list(_cells(line).values())], widths, width)
+                yield from wrapped(_remarks(line, shared), _INDENT * 2, _INDENT * 2, width)
+        else:
+            yield from _side_by_side(study, names, shared, widths, width)
 
 
-def _cells(line: Line, names: dict[str | None, str]) -> dict[str, str]:
+def _side_by_side(
+    study: Study, names: dict[str | None, str], shared: str, widths: Sequence[int], width: int
+) -> Iterator[str]:
+    label, column = widths
+    lines = sorted(study.lines, key=lambda line: list(names).index(line.own.model))
+    # A model's runs are numbered, and the remarks below say which is which.
+    heads = [
+        names[line.own.model]
+        + f" ({sum(o.own.model == line.own.model for o in lines[: i + 1])})" * line.named
+        for i, line in enumerate(lines)
+    ]
+    column = max(column, min(_WIDEST_CELL, max(map(cell_len, heads))))
+    across = max(1, (width - _GAP - label) // (column + _GAP))
+    for start in range(0, len(lines), across):
+        band = list(map(_cells, lines[start : start + across]))
+        rows = [["", *heads[start : start + across]], *([h, *(own[h] for own in band)] for h in band[0])]
+        yield from _laid_out(rows, [label, *[column] * len(band)], width)
+    for head, line in zip(heads, lines, strict=True):
+        if remarks := _remarks(line, shared):
+            yield from wrapped(f"{head}: {remarks}", _INDENT * 2, _INDENT * 3, width)
+
+
+def _laid_out(rows: Sequence[Sequence[str]], widths: Sequence[int], width: int) -> Iterator[str]:
+    columns = (Column(width=own, overflow="fold") for own in widths)
+    table = Table(*columns, box=None, show_header=False, padding=(0, 0, 0, _GAP))
+    for row in rows:
+        table.add_row(*map(Text, row))
+    for segments in Console(width=width, height=1, legacy_windows=False).render_lines(table):
+        yield "".join(segment.text for segment in segments).rstrip()
+
+
+def _cells(line: Line) -> dict[str, str]:
     summary, figure = line.entry.summary, line.own.figure
     return {
-        "Model": names[line.own.model],
         # Capitals keep what is no finding from being read as one.
         "Verdict": line.own.word if summary.is_finding else line.own.word.upper(),
         "Here": figure.ours.replace(" against ", " v ") if figure else "-",
         "Published": figure.published.replace(" against ", " v ") if figure and figure.published else "-",
         "Standing": summary.standing,
-        "Cost": money(line.cost) if line.own.model else "",
+        "Cost": money(line.cost) if line.own.model else "-",
     }
+
+
+def _remarks(line: Line, shared: str) -> str:
+    about = [] if shared or not line.own.figure else [_about(line)]
+    return "; ".join([*[line.entry.run] * line.named, *wording.notes(line.entry), *about])
 
 
 def _about(line: Line) -> str:
@@ -84,19 +116,6 @@ def _about(line: Line) -> str:
 
 
 def _shared_about(study: Study) -> str:
-    """What the figures are of, if that is the same on every line."""
+    """What the figures are of, if that is the same for every model."""
     each = {_about(line) for line in study.lines if line.own.figure}
     return each.pop() if len(each) == 1 else ""
-
-
-def _widths(columns: dict[str, Sequence[str]], width: int) -> dict[str, int]:
-    """Figures wrap between their words first, and then names wherever they must."""
-    widths = {heading: max(map(cell_len, cells)) for heading, cells in columns.items()}
-    words = {h: max(cell_len(word) for cell in cells for word in cell.split()) for h, cells in columns.items()}
-    for least in (words, dict.fromkeys(widths, 1)):
-        while sum(widths.values()) + _GAP * len(widths) > width:
-            slack = [h for h in widths if h in _WRAPS and widths[h] > least[h]]
-            if not slack:
-                break
-            widths[max(slack, key=widths.__getitem__)] -= 1
-    return widths

@@ -42,7 +42,9 @@ def tally(overview: Overview) -> str:
         return ", ".join(f"{word.lower()} ({count:,})" for word, count in words.most_common())
 
     findings, others = listed(True), listed(False)
-    return (f"Verdicts: {findings}." if findings else "No findings yet.") + (others and f" Not findings: {others}.")
+    return (f"Verdicts: {findings}." if findings else "No findings yet.") + (
+        others and f" Not findings: {others}."
+    )
 
 
 def spending(overview: Overview) -> str:
@@ -51,7 +53,9 @@ def spending(overview: Overview) -> str:
     if total.unknown and total.known:
         sentence += f", without {counted(total.unknown, 'run')} of unknown cost"
     if reused := sum(entry.summary.reused_cells for entry in overview.entries if not entry.copy_of):
-        sentence += f". That leaves out {counted(reused, 'reused cell')}, paid for by the run that first bought each"
+        sentence += (
+            f". That leaves out {counted(reused, 'reused cell')}, paid for by the run that first bought each"
+        )
     return f"{sentence}."
 
 
@@ -70,7 +74,7 @@ def notes(entry: Entry) -> Iterator[str]:
         yield f"{counted(summary.unfinished_verdicts, 'verdict')} of the judges to go"
     if summary.size:
         yield f"size {summary.size}"
-    if summary.deviations:
+    if summary.deviations and summary.standing not in ("rehearsal", "exploratory"):
         yield f"{counted(len(summary.deviations), 'deviation')} from the plan"
     if entry.copy_of:
         yield f"a copy of {entry.copy_of}"
@@ -85,7 +89,11 @@ def meanings(overview: Overview) -> dict[str, str]:
 def published_for(line: Line) -> str:
     """The model of the published figure, if that is not the line's own."""
     figure = line.own.figure
-    return figure.published_for if figure and figure.published_for != line.own.model else ""
+    if figure is None or figure.published_for == line.own.model:
+        return ""
+    return (
+        "its models together" if figure.published_for == "pooled" else figure.published_for.rpartition("/")[2]
+    )
 
 
 def short_names(overview: Overview) -> dict[str | None, str]:
