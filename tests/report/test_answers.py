@@ -158,6 +158,11 @@ def test_an_exploratory_result_says_so_first():
     assert "not as a confirmation" in answers.caution
 
 
+def test_a_deviation_is_mentioned_beside_the_answer():
+    assert not answers_of(analysed(study(), pairs(60, 0))).caution
+    assert "Deviations" in answers_of(analysed(study(), pairs(60, 0), deviations=("A new seed.",))).caution
+
+
 def test_a_pooled_gate_is_no_single_models_answer():
     analysis = analysed(
         study(f"gates: {{G: {{{TIE}, pool: model}}}}"), pairs(60, 0) + pairs(60, 0, model="n")
@@ -250,6 +255,7 @@ def test_reused_replies_are_counted_and_priced_apart_in_every_report():
         assert "20 of 50 cells (a cell is one conversation) were reused from runs/pilot." in text
         assert "Their replies had cost $0.20" in text
         assert "bought here was $0.30" in text
+    assert "reused,runs/pilot" in rendered(analysis)["csv"]
     spending = as_json(analysis)["spending"]
     assert (spending["reused"], spending["paid"]) == ({"runs/pilot": 20}, pytest.approx(0.3))
 

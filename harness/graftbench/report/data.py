@@ -75,6 +75,7 @@ def as_csv(analysis: Analysis) -> str:
         rows += (
             {"kind": "calls", "title": k, **_flat(_group(arm.group)), "count": n} for k, n in figures.items()
         )
+    rows += ({"kind": "reused", "title": run, "count": n} for run, n in analysis.spending.reused.items())
     rows += ({"kind": "deviation", "note": text} for text in analysis.deviations)
     rows += ({"kind": "warning", "note": text} for text in analysis.warnings)
     return write_csv(({"study": analysis.study, "standing": analysis.standing, **r} for r in rows), COLUMNS)

@@ -15,6 +15,7 @@ from graftbench.report.answers.terms import glossary, terms_in
 __all__ = ["answers_of", "glossary", "spending", "terms_in"]
 
 _EXPLORATORY = "The brief was not registered as it ran, so take this as a lead and not as a confirmation."
+_DEVIATED = "The run departed from its registered plan; see Deviations."
 _EXPLAINED_ALREADY = ("task", "rehearsal", "pilot")
 
 
@@ -26,7 +27,7 @@ def answers_of(analysis: Analysis) -> Answers:
     elif analysis.standing == "exploratory":
         headline, caution = f"Exploratory. {headline_of(analysis)}", _EXPLORATORY
     else:
-        headline, caution = headline_of(analysis), ""
+        headline, caution = headline_of(analysis), _DEVIATED if analysis.deviations else ""
     models = tuple(_answer(analysis, own, limit) for own in analysis.by_model)
     ran = dict.fromkeys(arm.group.arm for arm in analysis.arms)
     described = ((label, analysis.brief.arms[label].description) for label in ran)
