@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,6 +45,8 @@ class PlannedTest:
     """The earlier study's discordance."""
     noun: str
     least_discordance: float
+    models: Collection[str] = ()
+    """Those of both its sides."""
     absent: Sequence[tuple[str, str]] = ()
     """Each arm or model that it needs and the plan leaves out, after the word for which it is."""
 
@@ -179,6 +181,7 @@ class PlannedAnalysis:
             published_discordance(brief, claim, selection.group) if claim.claim in PAIRED_CLAIMS else None,
             task_noun(grid, selection.rows),
             LEAST_BETWEEN_MODELS if _compares_models(selection) else LEAST_DISCORDANCE,
+            {side.model for strand in selection.strands for side in (strand.column, strand.other) if side},
             [("arm" if name in brief.arms else "model", name) for name in absent_from(grid, selection)],
         )
 

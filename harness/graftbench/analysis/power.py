@@ -91,6 +91,7 @@ def study_power(brief: Brief, rows: Sequence[Row], models: Sequence[str] = ()) -
 
 def _whole(name: str, subject: str, gate: PlannedGate, models: tuple[str, ...]) -> GatePower:
     chance, needed, (least, hardest) = gate.power_at(gate.tasks), size_for(gate.power_at), gate.flawless()
+    models = tuple(model for model in models if any(model in test.models for test in gate.all_tests()))
     on = _on_models(list(gate.all_tests()), len(models))
     warning = None
     if hardest and gate.tasks < least:
