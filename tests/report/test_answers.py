@@ -211,6 +211,12 @@ def test_many_gates_are_counted_and_each_is_explained():
     )
 
 
+def test_a_share_is_given_as_a_count_and_its_bar_in_percent():
+    model = only(analysed(study("gates: {G: {claim: value, arm: A, at_least: 0.6}}"), pairs(3, 1)))
+    assert "solved 3 of 4 tasks. The claim needs at least 60%," in said(model)
+    assert (model.figure.label, model.figure.ours) == ("A (success)", "3/4")
+
+
 def test_a_study_with_no_claim_ranks_its_arms_and_calls_only_clear_gaps():
     marks = {"A": "1" * 30, "B": "1" * 24 + "0" * 6, "C": "1" * 10 + "0" * 20}
     rows = [row for arm, own in marks.items() for row in edits(arm, own, cost=0.001 if arm == "B" else 0.01)]

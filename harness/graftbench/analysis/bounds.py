@@ -84,7 +84,10 @@ def value_bound(grid: Grid, sides: Sequence[Sequence[Unit]], measure: Measure, r
     floor, ceiling = (None if bound is None else float(bound) for bound in (rule.at_least, rule.at_most))
     verdict = _verdict(low, high, floor, ceiling)
     found += f" (unknown for {steps})" if missing else ""
-    return settled(found, verdict, Basis(tuple(map(Side, values)), missing=len(missing)), lacking)
+    figures = tuple(map(Side, values))
+    if rule.claim == "value" and measure.stat == "mean" and yes_or_no:
+        figures = (Side(sum(bool(unit.value) for unit in sides[0]), how_many(sides[0], "done")),)
+    return settled(found, verdict, Basis(figures, missing=len(missing)), lacking)
 
 
 def _summaries(

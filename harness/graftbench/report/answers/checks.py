@@ -65,8 +65,12 @@ def _counts(subjects: Subjects, claim: Claim, check: Check, basis: Basis) -> str
             names = [f"{name} on {side.model}" for name, side in zip(names, (group, other), strict=True)]
     text = _figures(claim, basis, names, noun)
     if any(subjects.analysis.rows[row]["repeat"] > 1 for row in check.rows):
-        text += ", counting every repeat" if basis.estimate else ", on average over the repeats"
-    left_out = ((basis.blocked, "blocked"), (basis.missing, subjects.analysis.missing))
+        averaged = basis.estimate is None and not _is_share(claim, basis)
+        text += ", on average over the repeats" if averaged else ", counting every repeat"
+    left_out = (
+        (basis.blocked, "that could not be judged" if claim.metric == JUDGED else "blocked"),
+        (basis.missing, subjects.analysis.missing),
+    )
     if basis.estimate and (gaps := [f"{n:,} {why}" for n, why in left_out if n]):
         text += f". Left out: {', '.join(gaps)}"
     if scope or basis.sides[0].of is None:  # It does not open with an arm's name.
@@ -85,7 +89,7 @@ def _figures(claim: Claim, basis: Basis, names: list[str], noun: str) -> str:
             f"{counted(found.n, 'judged comparison')} with {names[1]}{by}{flipped}"
         )
     if first.of is None:
-        text = f"{quantity(claim, noun)} was {number(first.amount)} for {names[0]}"
+        text = f"{quantity(claim, noun)} came to {number(first.amount)} for {names[0]}"
         text += "".join(f" and {number(side.amount)} for {names[1]}" for side in second)
         is_ratio = claim.claim == "ratio"
         return text + (f", a ratio of {number(first.amount / second[0].amount)}" if is_ratio else "")
@@ -97,10 +101,18 @@ def _share(side: Side) -> str:
     return f"{round(side.amount, 2):,g} of {round(side.of or 0, 2):,g}"
 
 
+def _is_share(claim: Claim, basis: Basis) -> bool:
+    """Whether it bounds the mean of a yes-or-no metric."""
+    return claim.claim == "value" and basis.sides[0].of is not None
+
+
 def _bar(claim: Claim, basis: Basis) -> str:
     unit = "" if basis.sides[0].of is None else " points"
     needs = descriptions.bounds_of(claim, unit)
-    if any(map(share_of, (claim.at_least, claim.at_most))):
+    if _is_share(claim, basis):
+        bounds = (("at least", claim.at_least), ("at most", claim.at_most))
+        needs = " and ".join(f"{side} {100 * float(bar):g}%" for side, bar in bounds if bar is not None)
+    elif any(map(share_of, (claim.at_least, claim.at_most))):
         needs = needs.replace("/", " in ")
     of = {"ratio": "a ratio of ", "difference": "the first minus the second to be "}.get(str(claim.claim), "")
     return f"The claim needs {of}{needs}, with no allowance for chance."

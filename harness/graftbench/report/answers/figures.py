@@ -29,7 +29,7 @@ def _of_check(subjects: Subjects, claim: Claim, check: Check, basis: Basis) -> K
     group, other = check.group, check.against
     numeric = basis.sides[0].of is None
     label = group.name + (f" against {other.name}" if other else "")
-    label += f" ({descriptions.measured(claim.model_copy(update={'by': ()}), numeric=numeric)})"
+    label += f" ({descriptions.measured(subjects.bare(claim), numeric=numeric)})"
     if claim.metric == JUDGED and isinstance(found := basis.estimate, Comparison):
         ours = f"{found.first_only}/{found.second_only}/{found.n - found.first_only - found.second_only}"
         judge = claim.judge or subjects.analysis.judges[0].role
@@ -47,7 +47,7 @@ def _of_headline(subjects: Subjects, own: ModelResult) -> Iterator[KeyFigure]:
     if not subjects.analysis.gates:
         lines.sort(key=lambda line: -(line.rate.rate or 0) if line.rate else 0)
     for line in lines:
-        yield _beside(f"{line.group.name} ({table.title})", _of_line(line), [line.published])
+        yield _beside(f"{line.group.name}: {table.title}", _of_line(line), [line.published])
 
 
 def _of_line(line: Line) -> str:

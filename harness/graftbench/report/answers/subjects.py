@@ -17,6 +17,7 @@ _VERBS = {
     "outcome=wrong": "made a valid but wrong edit in",
     "outcome=invalid": "gave no valid reply in",
 }
+_ARTICLES = ("A", "An", "The")
 _STATS = {"mean": "the mean of {} per {}", "median": "the median of {} per {}", "sum": "the total of {}"}
 
 
@@ -39,7 +40,8 @@ class Subjects:
         if not description or group.arm in self._described:
             return group.label
         self._described.add(group.arm)
-        return f"{group.label} ({' '.join(description.split()).rstrip('.')})"
+        first, *rest = description.rstrip(".").split() or [""]
+        return f"{group.label} ({' '.join([first.lower() if first in _ARTICLES else first, *rest])})"
 
     def scope(self, measure: Measure, group: Group) -> str:
         """The steps, by the title of a table of them if there is one. Empty if they are all of them."""
@@ -64,6 +66,11 @@ class Subjects:
             if line.group.arm == group.arm and self._figure(table.measure, line.group) == wanted
         )
         return min(found, key=lambda each: not each.line.published, default=None)
+
+    def bare(self, measure: Measure) -> Measure:
+        """Without what the name of a group already says."""
+        where = {key: values for key, values in measure.where.items() if key not in self._in_names}
+        return measure.model_copy(update={"where": where, "by": (), "pool": (), "for_models": ()})
 
     def noun(self, measure: Measure, rows: Sequence[int]) -> str:
         has_steps = any(self.analysis.rows[row]["step"] > 1 for row in rows)
@@ -100,7 +107,7 @@ def verb(measure: Measure) -> str:
 
 def quantity(measure: Measure, noun: str) -> str:
     metric = measure.metric.replace("_", " ") if measure.metric.endswith("tokens") else f'"{measure.metric}"'
-    return _STATS.get(measure.stat, "the amount of {} per solved {}").format(metric, noun)
+    return _STATS.get(measure.stat, "{} per solved {}").format(metric, noun)
 
 
 def listed(items: Sequence[str], joint: str = "and") -> str:
