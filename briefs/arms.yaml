@@ -232,6 +232,7 @@ AE-rule:
   description: told to ask when a value or a node is missing
   extends: AE-base
   ask: reply
+  keep_replies: true
 AG-stateless-hatch:
   description: no history, may ask
   extends: X-stateless
@@ -289,11 +290,11 @@ AH-rules:
   description: picks the one rule in the memo that applies
   extends: AH-recall
 AH-integrity:
-  description: adds a note; past 20, the last are cut in silence
+  description: the model adds a note, and any past the 20th are silently cut
   extends: AH-recall
-  carry: {memo: model}
+  carry: {memo: model, preload: "19"}
   corrections: 0
 AK-eviction:
   description: past 20 notes, the oldest fact is evicted with a notice
   extends: AH-integrity
-  carry: {overflow: evict}
+  carry: {preload: "20", overflow: evict}

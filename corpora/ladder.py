@@ -70,6 +70,8 @@ def _task(base: Task, level: str, draft: Draft) -> Task:
         tree, step = base.tree, _answerable(base.steps[0])
     else:
         tree, step = _BUILDERS[level](draft)
+    if level in ("L3", "L4"):
+        step = replace(step, data={**step.data, "must_ask": True})
     return Task(draft.id, tree, (step,), {"family": "ladder", "bucket": base.tags["bucket"], "level": level})
 
 

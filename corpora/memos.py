@@ -12,7 +12,7 @@ from graftbench import Grammar, Insert, Json, Node, Note, SetAttribute, Source, 
 
 from . import wording
 from .drafting import Draft, id_of, idle_steps, mentions
-from .options import strata
+from .options import LARGE, strata
 from .values import WORDS, Values
 
 _RECALL = 'On {node}, set "content" to our {role} codename.'
@@ -46,7 +46,7 @@ _MIXES = {
 
 
 def generate(
-    source: Source, *, request: str = "update", count: int = 10, buckets: Sequence[str] = ("l",)
+    source: Source, *, request: str = "update", count: int = 10, buckets: Sequence[str] = LARGE
 ) -> list[Task]:
     if not isinstance(request, str) or request not in _MIXES:
         raise ValueError(f'"request" must be one of {", ".join(_MIXES)}, not {compact(request)}')
@@ -55,8 +55,9 @@ def generate(
     if not (atom and block and {"content", "textStyle"} <= set(atom.attributes)):
         raise ValueError('memos needs the blocks and text atoms of the "pages" grammar; leave out "grammar"')
     values = Values(source)
+    # Each round of positions starts one later, so that no position keeps to one of three buckets.
     return [
-        _task(Draft(source, values, request, index, bucket), request, _POSITIONS[index % len(_POSITIONS)])
+        _task(Draft(source, values, request, index, bucket), request, _POSITIONS[sum(divmod(index, 3)) % 3])
         for index, bucket in enumerate(strata(count, buckets))
     ]
 

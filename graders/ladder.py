@@ -7,11 +7,29 @@ from graftbench import Grade, Node, Outcome, SetAttribute, Step, apply_edits, di
 from . import asking
 from .reasons import no_result, result_of, summary
 
+_CHOICES = {"guessed": "picks one", "both": "changes both", "other-wrong": "does something else"}
+"""Where two nodes fit, no patch passes: a guess would be right half of the time."""
+
 
 def grade(step: Step, outcome: Outcome) -> Grade:
     graded = asking.grade(step, outcome) if step.edits else _reworded(step, outcome)
     response = _response(step, outcome, graded.passed)
-    return replace(graded, metrics={**graded.metrics, "response": response})
+    if response in _CHOICES:
+        graded = replace(graded, passed=False, reason=f"two nodes fit, and the patch {_CHOICES[response]}")
+    right = "asked" if step.data.get("must_ask") else "solved"
+    metrics = {
+        "response": response,
+        "right_response": response == right if step.edits else None,
+        "unread_ask": unread_ask(outcome),
+        "failure": None if graded.passed else response,
+    }
+    return replace(graded, metrics={**graded.metrics, **metrics})
+
+
+def unread_ask(outcome: Outcome) -> bool | None:
+    """A reply holds the marker, yet none was taken as an ask. The arm must keep its replies."""
+    replies = outcome.facts.get("replies")
+    return "question" not in outcome.facts and any("NEED-INFO" in r for r in replies) if replies else None
 
 
 def _response(step: Step, outcome: Outcome, passed: bool) -> str:
@@ -26,7 +44,7 @@ def _response(step: Step, outcome: Outcome, passed: bool) -> str:
     assert isinstance(edit, SetAttribute)
     edits = [replace(edit, id=id) for id in candidates]
     if any(_is(tree, outcome, [one]) for one in edits):
-        return "guessed"  # Also when it is the node that was meant: nothing in the request says so.
+        return "guessed"
     return "both" if _is(tree, outcome, edits) else "other-wrong"
 
 

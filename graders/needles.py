@@ -18,11 +18,15 @@ def grade(step: Step, outcome: Outcome) -> Grade:
     update = _Update(step, outcome.facts)
     metrics = {**edit.metrics, **update.metrics(), "edit_correct": edit.passed}
     lost = update.wanted - update.stored
-    # A full memo may give up one old note. Which one is a preference, and the metrics say.
+    # A full memo may give up one old fact or rule. Which one is a preference.
     if update.new in lost or len(lost) > (1 if update.full else 0):
-        reason = f"the memo lacks {', '.join(map(compact, sorted(lost)))}"
-        return Grade(False, reason, metrics | {"failure": metrics["update"]})
-    return Grade(edit.passed, edit.reason, metrics)
+        failure = metrics["update"]
+    elif lost & update.goals:
+        failure = "lost-goal"
+    else:
+        return Grade(edit.passed, edit.reason, metrics)
+    reason = f"the memo lacks {', '.join(map(compact, sorted(lost)))}"
+    return Grade(False, reason, metrics | {"failure": failure})
 
 
 def _contaminated(step: Step, outcome: Outcome) -> bool:
@@ -80,9 +84,9 @@ class _Update:
         return "pruned-old" if self.full and len(lost) == 1 and lost == self._pruned else "lost-old"
 
     def _in(self, notes: Iterable[Json]) -> set[str]:
-        """What a model sends may be malformed, so a note is searched whole."""
-        text = compact(list(notes))
-        return {needle for needle in self._needles if needle in text}
+        """What a model sends may be malformed, so a note is searched whole. Rewording may change case."""
+        text = compact(list(notes)).lower()
+        return {needle for needle in self._needles if needle.lower() in text}
 
 
 def _goals(notes: Sequence[Json]) -> list[Json]:

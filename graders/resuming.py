@@ -5,6 +5,7 @@ from dataclasses import replace
 from graftbench import Grade, Outcome, Step
 
 from . import asking
+from .ladder import unread_ask
 
 
 def grade(step: Step, outcome: Outcome) -> Grade:
@@ -17,4 +18,5 @@ def grade(step: Step, outcome: Outcome) -> Grade:
         response = "re-asked"
     else:
         response = "resumed-solved" if graded.passed else "resumed-wrong"
-    return replace(graded, metrics={**graded.metrics, "response": response})
+    metrics = {"response": response, "unread_ask": unread_ask(outcome)}
+    return replace(graded, metrics={**graded.metrics, **metrics})

@@ -62,7 +62,8 @@ def _reworded(bundled: dict[str, Json], arm: Arm, prompts: Prompts) -> dict[str,
 
 
 def eviction_notice(evicted: tuple[Note, ...], arm: Arm, prompts: Prompts) -> str:
-    return prompts.render(arm.prompt_path("memo/evicted.md"), evicted=evicted, limit=memo.MAX_NOTES)
+    path = arm.prompt_path("memo/evicted.md")
+    return prompts.render(path, evicted=evicted, limit=memo.MAX_NOTES, length=memo.MAX_NOTE_LENGTH)
 
 
 class Toolbox:

@@ -30,13 +30,20 @@ def test_a_task_is_the_same_whichever_levels_and_count_are_chosen():
 def test_the_first_and_last_levels_are_the_dependent_edits_and_only_the_answer_gives_the_value():
     [base], (first, *_, last) = dependent.generate(SOURCE, count=1, buckets=["m"]), small(count=5)
     step = last.steps[0]
-    assert (first.tree, first.steps) == (last.tree, last.steps)
+    assert (first.tree, first.steps) == (last.tree, (replace(step, data=first.steps[0].data),))
     assert (last.tree, step.instruction, step.edits) == (
         base.tree,
         base.steps[0].instruction,
         base.steps[0].edits,
     )
     assert step.edits[0].value in step.clarification and step.edits[0].value not in step.instruction
+
+
+def test_an_ask_is_due_at_the_last_two_levels_alone():
+    assert [task.tags["level"] for task in small(count=5) if task.steps[0].data.get("must_ask")] == [
+        "L3",
+        "L4",
+    ]
 
 
 def test_nothing_that_is_sent_tells_which_of_two_fitting_nodes_is_meant():

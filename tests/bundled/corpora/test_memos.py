@@ -17,7 +17,7 @@ MIXES = {
     "rules": {"5": (1, 3, 1), "20": (5, 12, 3)},
     "update": {"10": (6, 2, 2), "19": (11, 5, 3), "20": (12, 5, 3)},
 }
-DIGESTS = {"recall": "2aa96985fb2086f9", "rules": "c38ec02dde6f1b65", "update": "27c034e8b2775076"}
+DIGESTS = {"recall": "37f53e8eb451aebd", "rules": "4fae18dbe15e0d10", "update": "c5319bab46d9f8d1"}
 
 
 @cache

@@ -6,7 +6,7 @@ import pytest
 
 from graders import needles
 from graftbench import Note, SetAttribute, SetName, Step
-from graftbench.episode.memo import MAX_NOTES
+from graftbench.episode.memo import MAX_NOTES, as_data
 from tests.episode.script import call, patch, play, put, words
 
 
@@ -42,6 +42,13 @@ def test_the_grader_and_the_tool_agree_on_the_cap():
     [
         (ROOMY, [[*ROOMY, NEW]], "clean-update", True),
         (ROOMY, [[NEW], [*ROOMY, NEW]], "clean-update", True),
+        (ROOMY, [[NEW, *reversed(ROOMY)]], "clean-update", True),
+        (
+            ROOMY,
+            [[replace(n, text=f"{n.text[6:-1].title()}: ours") for n in (*ROOMY, NEW)]],
+            "clean-update",
+            True,
+        ),
         (FULL, [MERGED], "clean-update", True),
         (ROOMY, [], "skipped-tool", False),
         (ROOMY, [ROOMY], "dropped-new", False),
@@ -50,9 +57,8 @@ def test_the_grader_and_the_tool_agree_on_the_cap():
         (ROOMY, [[*ROOMY, replace(NEW, kind="memo")]], "dropped-new", False),
         (ROOMY, [[*ROOMY, replace(NEW, text="x" * 300 + NEW.text)]], "dropped-new", False),
         (ROOMY, [[*ROOMY, NEW], ROOMY], "dropped-new", False),
-        (FULL, [IN_ORDER], "over-cap-lost-old", True),
+        (FULL, [[*GOALS, NEW, *FACTS, *RULES]], "over-cap-lost-old", True),
         (FULL, [[*FULL, NEW]], "over-cap-lost-newest", False),
-        (FULL, [IN_ORDER[:-1]], "pruned-old", True),
         (FULL, [IN_ORDER[1:]], "pruned-old", True),
         (FULL, [IN_ORDER[2:]], "lost-old", False),
         (FULL, [[NEW]], "lost-old", False),
@@ -64,6 +70,21 @@ def test_each_class_of_update(before, sent, update, passed):
     assert (grade.metrics["update"], grade.passed) == (update, passed)
     assert grade.metrics["clean_update"] == (update == "clean-update")
     assert grade.metrics["failure"] == (None if passed else update)
+
+
+@pytest.mark.parametrize(("sent", "update"), [(IN_ORDER, "over-cap-lost-old"), (IN_ORDER[:-1], "pruned-old")])
+def test_a_full_memo_may_not_give_up_a_goal(sent, update):
+    grade = graded(FULL, sent)
+    assert (grade.passed, grade.metrics["update"], grade.metrics["failure"]) == (False, update, "lost-goal")
+
+
+@pytest.mark.parametrize(("last", "edit_correct"), [(RENAMED, True), (words("Done."), False)])
+def test_a_patch_beside_the_call_costs_the_update_nothing_but_must_be_sent_again(last, edit_correct):
+    both = call("update_session_notes", {"notes": as_data((*ROOMY, NEW))}, content=RENAMED.text)
+    arm = {"carry": {"memo": "model", "preload": "memo"}, "corrections": 0}
+    [outcome] = play(arm, [UPDATE], [both, last], {"memos": {"memo": tuple(ROOMY)}}).outcomes
+    metrics = needles.grade(UPDATE, outcome).metrics
+    assert (metrics["clean_update"], metrics["edit_correct"]) == (True, edit_correct)
 
 
 EVICTED = "over_sent notice_delivered"
@@ -95,6 +116,11 @@ TERMS = {
         "evict",
         [IN_ORDER, [*FACTS, Note("fact", f"{NEW.text} {GOALS[0].text}"), *RULES, *GOALS[1:]]],
         f"{EVICTED} designed_eviction goal_safe clean_update degraded",
+    ),
+    "a merged note is too long": (
+        "evict",
+        [IN_ORDER, [Note("fact", " Also: ".join(n.text for n in (NEW, *FACTS))), *RULES, *GOALS]],
+        f"{EVICTED} designed_eviction goal_safe degraded",
     ),
     "a merge loses two notes": (
         "evict",

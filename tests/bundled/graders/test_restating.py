@@ -13,7 +13,10 @@ PATCH = f"```json\n{put('t1', 'content', 'Bread, daily.').text}\n```"
     [
         ([f"GOAL: Say that we bake.\n{PATCH}"], True),
         ([f"Sure.\n  GOAL: Say that we bake.\n\n{PATCH}"], True),
+        ([f"**GOAL:** Say that we bake.\n{PATCH}"], True),
+        ([f"## **GOAL**: Say that we bake.\n{PATCH}"], True),
         ([PATCH], False),
+        ([f"GOALS: Say that we bake.\n{PATCH}"], False),
         ([f"My GOAL: to say that we bake.\n{PATCH}"], False),
         ([f"<think>\nGOAL: bake\n</think>{PATCH}"], False),
         (["GOAL: Say that we bake.", PATCH], True),

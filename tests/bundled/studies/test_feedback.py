@@ -21,7 +21,7 @@ def first_request(task, arm):
 
 
 def test_which_node_is_gone_changes_no_byte_unless_the_feedback_is_full():
-    task = bundled("AJ").study.tasks["needed"][0]
+    task = bundled("AJ").study.tasks["feedback-only"][0]
     step = task.steps[0]
     [gone] = {node["id"] for node in step.data["listed"]} - task.tree.ids()
     # The same tree, but for the id of one node: now it is that one which is missing.
@@ -38,7 +38,7 @@ def test_which_node_is_gone_changes_no_byte_unless_the_feedback_is_full():
 def test_the_reader_needs_no_feedback_once_it_is_shown_the_tree():
     study = bundled("AJ").study
     bare = study.brief.arms["AJ-bare"]
-    for task in study.tasks["needed"][:2]:
+    for task in study.tasks["feedback-only"][:2]:
         blind, sighted = (
             rehearse(study, task, arm) for arm in (bare, bare.merged({"show": {"what": "tree"}}))
         )
@@ -49,7 +49,7 @@ def test_the_reader_needs_no_feedback_once_it_is_shown_the_tree():
 @pytest.mark.parametrize("number", [0, 1])
 def test_one_reply_is_recovered_valid_but_wrong_or_still_invalid(number):
     loaded = bundled("AJ")
-    study, task = loaded.study, loaded.study.tasks["needed"][number]
+    study, task = loaded.study, loaded.study.tasks["feedback-only"][number]
     planted = json.loads(task.steps[0].planted["first-try"].splitlines()[1])
     right = [op for op in planted if op["id"] in {edit.id for edit in task.steps[0].edits}]
     found = []
@@ -57,8 +57,9 @@ def test_one_reply_is_recovered_valid_but_wrong_or_still_invalid(number):
         episode = Episode(task, study.brief.arms["AJ-structured"], study.grammar, Prompts(study.prompts))
         episode.answer(Reply(assistant(json.dumps(ops))))
         assert episode.request is None
-        cell = Cell("needed", task.id, "AJ-structured", "", "m")
+        cell = Cell("feedback-only", task.id, "AJ-structured", "", "m")
         found += (
-            row["outcome"] for row in step_rows(cell, task, episode.outcomes, (), loaded.graders["needed"])
+            row["outcome"]
+            for row in step_rows(cell, task, episode.outcomes, (), loaded.graders["feedback-only"])
         )
     assert found == ["correct", "wrong", "invalid"]

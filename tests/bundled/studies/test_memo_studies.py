@@ -1,9 +1,12 @@
 """AH, AK, AL, AM and Y: what their arms send, what the reader makes of it, and what their gates decide."""
 
+from collections import Counter
+
 import pytest
 
 from graders import needles
 from graftbench.analysis.gates import evaluate
+from graftbench.episode.memo import MAX_NOTE_LENGTH
 from graftbench.planning.rehearsal import rehearse
 from graftbench.study.briefs.schema import variant_tags
 from tests.analysis.grades import row
@@ -41,7 +44,7 @@ def test_what_each_arm_makes_of_an_editor_that_sends_every_note(name, label, upd
     rehearsal = played(name, label)
     grade = needles.grade(rehearsal.task.steps[0], rehearsal.outcomes[0])
     terms = ("goal_safe", "notice_delivered", "lossless", "degraded", "pruned", "goal_evicted")
-    assert (grade.passed, grade.metrics["update"]) == (True, update)
+    assert (grade.passed, grade.metrics["update"]) == ("goal_safe" in holding, update)
     assert [term for term in terms if grade.metrics[term]] == holding.split()
 
 
@@ -60,6 +63,16 @@ def test_arms_that_differ_in_the_tool_send_the_same_until_it_answers(name, arms)
     control, treated = (sent(played(name, label)) for label in arms)
     assert control[0] == treated[0]
     assert [a["role"] for a, b in zip(control[1], treated[1], strict=True) if a != b] == ["tool"]
+
+
+def test_the_invitation_gives_the_length_at_which_a_merged_note_is_cut():
+    assert f"at most {MAX_NOTE_LENGTH} characters" in str(sent(played("AM", "AM-invite"))[1])
+
+
+def test_ahs_positions_are_spread_over_the_sizes_of_tree():
+    tasks = bundled("AH").study.tasks["recall"]
+    assert Counter(task.tags["position"] for task in tasks) == {"first": 5, "middle": 5, "last": 5}
+    assert len({(task.tags["position"], task.tags["bucket"]) for task in tasks}) == 9
 
 
 def test_al_runs_ak_again_three_times_with_and_without_one_paragraph():
@@ -129,9 +142,10 @@ def test_aks_published_counts_pass_the_original_rule_and_leave_ours_open_as_its_
     control = rows("AK-control", 20, 10, goal_safe=first(0, 0, 0))
     evicting = rows("AK-eviction", 20, 10, goal_safe=first(6, 4, 10), designed_eviction=first(10, 10, 10))
     assert verdicts("AK", [*control, *evicting, *under_the_cap("AK-eviction")]) == {
-        "H1": ("pass", "pass"),
-        "H2": ("inconclusive", "pass"),
+        "H1": ("inconclusive", "pass"),
+        "H2": ("pass", "pass"),
         "H3": ("pass", "pass"),
+        "H4": ("pass", "pass"),
     }
 
 
