@@ -147,5 +147,5 @@ def test_on_paper_every_chart_is_whole_and_dark_on_white(visit, wide):
     assert page.evaluate(STICKING_OUT, "main") == []
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     charts = page.locator(".plot, #tables tbody .strip").evaluate_all("""(charts) => charts.map((chart) =>
-      chart.checkVisibility() && getComputedStyle(chart.closest("figure, .tradeoff, tr")).breakInside)""")
+      chart.checkVisibility() && getComputedStyle(chart.closest("figure, tr, .card")).breakInside)""")
     assert set(charts) == {"avoid"}

@@ -8,7 +8,10 @@ from graftbench.analysis.grid import Grid
 from graftbench.analysis.model import Analysis
 from graftbench.core.phrasing import counted
 from graftbench.records.store import Run
+from graftbench.report.answers import answers_of, glossary, spending
+from graftbench.report.answers.points import WORDS
 from graftbench.report.calls import setups
+from graftbench.report.methods import methods_of
 from graftbench.report.outline import Outline, about_judge
 from graftbench.report.page.checks import CheckLinks
 from graftbench.report.page.evidence import BUDGET, Budget, gather
@@ -40,8 +43,10 @@ def render_page(analysis: Analysis, runs: Sequence[Run], budget: Budget = BUDGET
         analysis=analysis,
         descriptions=descriptions,
         counted=counted,
+        verdict_words=WORDS,
         names=names,
-        terms=Terms({}),
+        answers=answers_of(analysis),
+        terms=Terms(glossary(analysis.alpha)),
         links_of=CheckLinks(analysis, grid, names, listings),
         table_numbers=count(1),
     )
@@ -58,6 +63,8 @@ def render_page(analysis: Analysis, runs: Sequence[Run], budget: Budget = BUDGET
         trends=[trend_of(table, names, tables) for table in analysis.curves if table.lines],
         spending=tables.spending(),
         calls=tables.calls(),
+        paid=spending(analysis),
+        methods=methods_of(analysis),
         evidence=evidence,
     )
     data = index.to_data() | {"listings": listings.to_data(), "probes": judging.probe_names()}

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from graftbench.core.stats.paired import Comparison
 from graftbench.core.stats.rates import Rate
 
+_MOST_PARTS = 5
+"""Of an axis, before it is rounded outwards."""
+
 
 class Estimate(NamedTuple):
     value: float
@@ -36,10 +39,10 @@ class Scale(NamedTuple):
     end: float = 100
 
     @classmethod
-    def over(cls, values: Iterable[float], start: float = 0, end: float = 100, parts: int = 4) -> "Scale":
+    def over(cls, values: Iterable[float], start: float = 0, end: float = 100) -> "Scale":
         listed = list(values) or [0]
         low, high = min(listed), max(listed)
-        least = (high - low or abs(high) or 1) / parts
+        least = (high - low or abs(high) or 1) / _MOST_PARTS
         power = 10 ** math.floor(math.log10(least))
         step = next(n * power for n in (1, 2, 2.5, 5, 10) if n * power >= least * 0.999)
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)

@@ -17,7 +17,7 @@ from graftbench.report.page.charts import PERCENT, Estimate, Scale, Strip
 from graftbench.report.page.listings import Listing, Listings, steps
 from graftbench.report.page.names import Names
 from graftbench.report.page.sheets import Content, Figure, Sheet, SheetRow
-from graftbench.study.briefs.claims import Measure
+from graftbench.study.briefs.claims import JUDGED, Measure
 from graftbench.study.briefs.metrics import OUTCOMES
 
 _SHARE = re.compile(r"([0-9]+)/([1-9][0-9]*)")
@@ -106,12 +106,14 @@ class Tables:
         first, published = contrasts[0], Beside(contrasts)
         margins = [100 * (contrast.margin or 0) for contrast in contrasts]
         ends = [100 * (end or 0) for c in contrasts for end in (c.found.low, c.found.high)]
-        scale = Scale.over([*ends, *margins, *(-margin for margin in margins)], parts=5)
-        title = (
-            f"Verdicts of {first.judge} ({first.title})" if first.judge else f"Difference in {first.title}"
-        )
+        scale = Scale.over([*ends, *margins, *(-margin for margin in margins)])
+        title = f"Difference in {first.title}"
+        if first.judge:
+            title = f"Verdicts of {first.judge}{first.title.removeprefix(JUDGED)}"
         rows, notes = [], _texts(published.legend())
         fine_print: list[str] = []
+        if any(contrast.published for contrast in contrasts):
+            notes.append(f"Published figures are pairs {'won/lost/tied' if first.judge else 'won-lost'}.")
         if bands := " or ".join(dict.fromkeys(f"±{margin:g}" for margin in margins if margin)):
             notes.append(f"The shaded band is the margin, {bands} points.")
         for contrast, margin in zip(contrasts, margins, strict=True):

@@ -16,6 +16,7 @@ from graftbench.report.page.sheets import Sheet, SheetRow
 _WIDTH, _HEIGHT, _TOP, _BOTTOM, _LEFT, _RIGHT = 380, 290, 26, 250, 44, 356
 _LETTER, _LINE = 6.8, 13
 """The room that a label takes."""
+_MOST_SAID = 3
 _STEPS = 1000
 """Priced together, since one step costs a fraction of a cent."""
 
@@ -36,8 +37,7 @@ class Option(NamedTuple):
 
 class Tradeoff(NamedTuple):
     title: str
-    unbeaten: Sequence[str]
-    """The most successful first."""
+    summary: str
     y_title: str
     plot: Plot
     sheet: Sheet
@@ -85,7 +85,7 @@ def _notes(
             "that had no winner. The control stands at 50%."
         )
     if not priced:
-        yield "Not every arm has a price above $0, so tokens stand in for cost."
+        yield "The cost is unknown or nothing, so tokens stand in for it."
     if len({option.arm.rate.n for option in options}) > 1:
         yield "Blocked, skipped and unfinished steps are left out, and the arms did not have equally many."
     if absent := [arm.group.label for arm in arms if all(option.arm is not arm for option in options)]:
@@ -117,11 +117,30 @@ def _tradeoff(
         Series(style, int(style == "unbeaten"), [mark for _, mark in marks[style]], style == "unbeaten")
         for style in ("beaten", "unbeaten")
     ]
-    x_ticks = x.ticks(lambda value: "$" * priced + charts.short(value))
+    x_ticks = x.ticks(_dollars if priced else charts.short)
     named = f"{title}: {y_title} against {x_title}"
     plot = Plot(named, _WIDTH, _HEIGHT, x_title, x_ticks, y.ticks(charts.percent), series, _labels(marks))
     sheet = Sheet("", [y_title, x_title, "beaten by"], rows, notes=notes, worded=["beaten by"])
-    return Tradeoff(title, [name for name, _ in marks["unbeaten"]], y_title, plot, sheet)
+    return Tradeoff(title, _summary([o for o in ranked if not beaten_by[o.name]]), y_title, plot, sheet)
+
+
+def _summary(unbeaten: Sequence[Option]) -> str:
+    """The most successful comes first. Being the cheapest leaves an arm unbeaten however badly it does."""
+    best = unbeaten[0]
+    level = " and ".join(option.name for option in unbeaten if option.spent == best.spent)
+    cheaper = [
+        f"{option.name} spent {descriptions.percent(1 - option.spent / best.spent)}% less, and was "
+        f"{best.success.value - option.success.value:.1f} points behind."
+        for option in unbeaten
+        if option.spent < best.spent
+    ]
+    if not cheaper:
+        return f"No arm did better than {level}, and none spent less."
+    return " ".join([f"No arm did better than {level}.", *cheaper[:_MOST_SAID]])
+
+
+def _dollars(value: float) -> str:
+    return f"${charts.short(value)}" if value == int(value) or value < 0.1 else money(value)
 
 
 def _labels(marks: dict[str, list[tuple[str, Mark]]]) -> list[Label]:
