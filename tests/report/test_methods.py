@@ -11,6 +11,7 @@ from graftbench.records.store import open_run
 from graftbench.report import methods
 from graftbench.report.answers import answers_of
 from graftbench.report.markdown import render_markdown
+from graftbench.grading.facts import Served
 from graftbench.report.methods import methods_of
 from tests.analysis.grades import analysed, brief, edits, sessions
 from tests.conftest import ROOT
@@ -93,10 +94,10 @@ def test_arms_own_models_and_a_file_of_tasks_are_reported_as_they_ran(cli, tmp_p
 
 def test_tests_and_deliveries_are_named_only_where_they_were_used():
     plan = "gates: {G: {claim: superior, arm: [A, C], against: B, family: f, icc_floor: 0.5}}"
-    rows = (
-        sessions("A", "11 1b", batched=2) + sessions("B", "10 10", reused="runs/old") + sessions("C", "11 11")
-    )
-    paragraph = methods_of(analysed(brief(plan, "A B C"), rows)).paragraph
+    rows = sessions("A", "11 1b") + sessions("B", "10 10", reused="runs/old") + sessions("C", "11 11")
+    whose = {"section": "main", "arm": "A", "variant": "", "model": "m", "role": "editor", "asked": "m"}
+    served = Served(**whose, settings={}, named="m", replies=9, batched=8)
+    paragraph = methods_of(analysed(brief(plan, "A B C"), rows, served=(served,))).paragraph
     for fact in ("sign-flip", "Holm", "0.5", "8 replies came through", "reused from runs/old", "1 blocked"):
         assert fact in paragraph
     assert "McNemar" in methods_of(analysed(brief(), edits("A", "10") + edits("B", "11"))).paragraph

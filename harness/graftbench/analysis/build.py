@@ -101,7 +101,7 @@ def analysis_of(evidence: Evidence) -> Analysis:
         judgements=evidence.judgements,
         brief=evidence.brief,
         manifests=evidence.manifests,
-        spending=spending_of([*grid.rows, *evidence.judgements]),
+        spending=spending_of([*grid.rows, *evidence.judgements], evidence.served),
         by_model=results_by_model(grid, results, forecast=is_whole and evidence.standing != "rehearsal"),
     )
 

@@ -23,7 +23,7 @@ def summaries_of(grid: Grid, served: Sequence[Served]) -> tuple[ArmSummary, ...]
     )
 
 
-def spending_of(rows: Sequence[Row]) -> Spending:
+def spending_of(rows: Sequence[Row], served: Sequence[Served]) -> Spending:
     """Of steps and judgements together."""
     reused = reused_cells(rows)
     return Spending(
@@ -31,7 +31,7 @@ def spending_of(rows: Sequence[Row]) -> Spending:
         saved=_sum((row for row in rows if row.get("reused")), "cost"),
         reused=reused,
         cells=len(set(map(Cell.of, rows))),
-        batched=sum(row.get("batched", 0) for row in rows),
+        batched=sum(each.batched for each in served),
     )
 
 

@@ -38,6 +38,8 @@ class Served(Strict):
     named: str | None
     """The model that the replies named, if they named one."""
     replies: int
+    batched: int = 0
+    """How many of them came through a batch API."""
 
 
 class FactCollector:
@@ -47,6 +49,7 @@ class FactCollector:
         self._two_texts: set[tuple[Cell, int]] = set()
         self._settings: dict[str, dict[str, Json]] = {}
         self._served: Counter[tuple[str, ...]] = Counter()
+        self._batched: Counter[tuple[str, ...]] = Counter()
 
     def see(self, history: CellHistory) -> None:
         cell = history.cell
@@ -94,6 +97,7 @@ class FactCollector:
                 settings=self._settings[settings],
                 named=named or None,
                 replies=replies,
+                batched=self._batched[*whose, settings, named],
             )
             for (*whose, settings, named), replies in sorted(self._served.items())
         ]
@@ -103,7 +107,9 @@ class FactCollector:
         settings = {name: sent[name] for name in sorted(sent) if name not in _NO_SETTING}
         self._settings[text := compact(settings)] = settings
         whose = cell.section, cell.arm, cell.variant, cell.model, entry.role, str(sent.get("model", ""))
-        self._served[*whose, text, _printable(named) if isinstance(named, str) else ""] += 1
+        alike = *whose, text, _printable(named) if isinstance(named, str) else ""
+        self._served[alike] += 1
+        self._batched[alike] += bool(entry.attempt.batch)
 
 
 def outcome_of(row: Row) -> str:

@@ -94,6 +94,7 @@ def usage(entries: Sequence[Entry]) -> Row:
     # An embedding writes no tokens, so servers report none.
     written = _total(entry.attempt.usage.output for entry in answered if entry.role != "embedder")
     cost = _total(entry.attempt.cost for entry in answered)
+    seconds = _total(None if entry.attempt.batch else entry.attempt.seconds for entry in answered)
     wasted = sum(entry.attempt.cost or 0 for entry in entries if not entry.attempt.answered)
     return {
         "calls": len(answered),
@@ -104,7 +105,7 @@ def usage(entries: Sequence[Entry]) -> Row:
         "reasoning_tokens": _total(count.reasoning for count in counts),
         "editor_input_tokens": _total(e.attempt.usage.input for e in answered if e.role == "editor"),
         "cost": None if cost is None else round(cost + wasted, 12),
-        "seconds": round(sum(entry.attempt.seconds for entry in answered), 6),
+        "seconds": None if seconds is None else round(seconds, 6),
     }
 
 

@@ -54,6 +54,8 @@ def execute_all(
             if progress:
                 progress.expect(study, len(job.past.done.intersection(job.cells)), len(job.cells))
         _look_for_shared_cells(list(jobs.values()), execution, observer)
+        if kind.in_waves and (sentence := _waves_in_words(list(jobs.values()))):
+            observer.waiting(sentence)
         if not kind.in_waves and any(job.past.batches for job in jobs.values()):
             kind = COLLECTING
         interruption = None
@@ -71,6 +73,17 @@ def execute_all(
             interruption = asyncio.run(_until_interrupted(together, observer))
             results |= {number: jobs[number].result() for number in group}
     return [results[number] for number in range(len(orders))]
+
+
+def _waves_in_words(jobs: Sequence[Job]) -> str:
+    from graftbench.planning.waves import least_waves, waves_sentence
+
+    def waves(job: Job) -> int:
+        due = [cell for cell in job.cells if cell not in job.past.done]
+        behind = min((job.past.begun[c].bought if c in job.past.begun else 0 for c in due), default=0)
+        return max(least_waves(job.run.study, due, job.run.manifest.models_by_key) - behind, 0)
+
+    return waves_sentence(max(map(waves, jobs), default=0))
 
 
 def _look_for_shared_cells(jobs: Sequence[Job], execution: Execution, observer: Observer) -> None:
