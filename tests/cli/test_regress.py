@@ -1,5 +1,7 @@
 import json
+import tarfile
 from datetime import timedelta
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +11,7 @@ from graftbench.core.editions import EDITIONS
 from graftbench.runner import dated_folder as folders
 from tests.loopback import QUICK_RETRIES, dead_url, error, loopback
 
+NEW_GATES = ["precedence", "standing-pack", "memo-scale", "ask-calibration"]
 GATES = [
     "dialect",
     "views",
@@ -18,8 +21,12 @@ GATES = [
     "echo",
     "memo-block",
     "memo-agent",
+    *NEW_GATES,
     "anaphora-hatch",
 ]
+OLD_GATES = [gate for gate in GATES if gate not in NEW_GATES]
+OLD_PORT = 18138
+"""A run resumes only against the endpoint that it began with."""
 
 SUITE = """---
 question: Does our editor still work?
@@ -58,6 +65,16 @@ def own(cli, tmp_path):
     return run
 
 
+@pytest.fixture
+def nine_gates(tmp_path):
+    """Checks of the suite of nine gates, as commits 584d302 (edition-1) and 943e1ea (edition-2) wrote them.
+
+    Each called the reader over loopback, and was stopped after 770 of its 778 calls.
+    """
+    with tarfile.open(Path(__file__).with_name("nine-gates.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+
+
 def verdicts(text):
     lines = (line.split() for line in text.splitlines())
     return {words[1]: words[0] for words in lines if words and words[0] in ("PASS", "FAIL", "INCOMPLETE")}
@@ -67,13 +84,17 @@ def flat(text):
     return " ".join(text.split())
 
 
-def test_the_reader_passes_the_nine_gates_and_every_output_says_rehearsal(cli, tmp_path):
-    result = cli("regress", "--model", "reader")
+@pytest.mark.usefixtures("nine_gates")
+def test_the_reader_passes_13_gates_and_every_output_says_which_an_old_baseline_lacks(cli, tmp_path):
+    result = cli("regress", "--model", "reader", "--baseline", "edition-1")
     assert result.status == 0, result.err
     assert verdicts(result.out) == dict.fromkeys(GATES, "PASS")
     assert max(map(len, result.out.splitlines())) <= 80
     xml, markdown = (tmp_path / "analyses/regress-reader" / name for name in ("junit.xml", "summary.md"))
-    assert all("rehearsal" in text for text in (result.out, xml.read_text(), markdown.read_text()))
+    for text in map(flat, (result.out, xml.read_text(), markdown.read_text())):
+        assert "rehearsal" in text and "of another edition" in text
+        assert f"No baseline for {', '.join(NEW_GATES)}:" in text
+    assert "echo: follow-ups 0-0 of 48" in flat(result.out)
     assert [case.get("name") for case in ElementTree.parse(xml).iter("testcase")] == GATES
     # A slice of another size than its bar's total would be held to a share, and not to the count.
     for row in (line.split("|") for line in markdown.read_text().splitlines() if "PASS" in line):
@@ -81,16 +102,45 @@ def test_the_reader_passes_the_nine_gates_and_every_output_says_rehearsal(cli, t
         assert found == needed
 
 
+@pytest.mark.usefixtures("nine_gates")
 def test_a_server_that_always_answers_an_empty_patch_fails_every_gate(cli):
     with loopback("[]") as server:
-        result = cli("regress", "--model", "m", "--base-url", server.url, "--junit", "out.xml")
+        options = ("--base-url", server.url, "--junit", "out.xml", "--baseline", "edition-2")
+        result = cli("regress", "--model", "m", *options)
     assert result.status == 1, result.err
     assert verdicts(result.out) == dict.fromkeys(GATES, "FAIL")
     assert "follow-ups 0/48 (needs at least 45/48)" in result.out  # Some are blocked, and so not solved.
     assert max(len(line) for line in result.out.splitlines() if not line.startswith("Run: ")) <= 80
     assert "Estimated cost: unknown" in result.err
     [suite] = ElementTree.parse("out.xml").getroot()
-    assert (suite.get("failures"), suite.get("errors")) == ("9", "0")
+    assert (suite.get("failures"), suite.get("errors")) == ("13", "0")
+    assert "dialect: solved 0-20 of 20" in flat(result.out)
+    assert f"No baseline for {', '.join(NEW_GATES)}:" in flat(result.out)
+
+
+@pytest.mark.usefixtures("nine_gates")
+def test_an_interrupted_check_of_nine_gates_is_finished_as_it_began(cli):
+    with loopback(reader.respond, port=OLD_PORT) as server:
+        result = cli("regress", "--model", "m", "--base-url", server.url, "--out", "edition-1")
+    assert (result.status, len(server.requests)) == (0, 8), result.err
+    assert verdicts(result.out) == dict.fromkeys(OLD_GATES, "PASS")
+    assert "with 1 of 219 cells to go" in flat(result.err)
+    assert f"after this run began: {', '.join(NEW_GATES)}." in flat(result.out)
+
+
+def test_a_failed_bound_on_a_graders_metric_lists_the_steps_that_broke_it(cli, tmp_path):
+    (tmp_path / "briefs").mkdir()
+    (tmp_path / "briefs/BRIEF-sides.md").write_text(
+        "---\nquestion: Which side?\narms: [Z-full]\ngrader: conflicts\n"
+        "corpus: {generator: conflicts, options: {count: 2, kinds: rr}}\ngates:\n"
+        "  few: {claim: count, arm: Z-full, metric: reading=city, at_most: 0/2}\n"
+        "  many: {claim: count, arm: Z-full, metric: reading=city, at_least: 2/2}\n---\nOurs.\n"
+    )
+    assert cli("regress", "--suite", "sides", "--model", "reader", "--junit", "a.xml").status == 1
+    assert [failure.text.splitlines()[1:] for failure in ElementTree.parse("a.xml").iter("failure")] == [
+        ["pack-2-rr, step 1: correct: reading is city"],
+        ["pack-1-rr, step 1: correct: reading is phrase"],
+    ]
 
 
 def test_a_check_whose_server_stops_halfway_is_incomplete_and_resumes(own, tmp_path):
@@ -177,6 +227,26 @@ def test_a_baseline_of_an_earlier_edition_pairs_and_says_so(own, cli, monkeypatc
     result = cli("regress", "--model", "reader", "--baseline", "old")
     assert result.status == 0
     assert "of another edition" in " ".join(result.out.split())
+
+
+def test_a_section_may_come_or_go_between_two_checks_but_not_change_its_arms_or_grader(own, cli, tmp_path):
+    def check(suite, *options):
+        (tmp_path / "briefs/BRIEF-regress.md").write_text(suite)
+        return cli("regress", "--model", "reader", "--json", *options)
+
+    assert check(SUITE, "--out", "old").status == 0
+    result = check(SUITE.replace("  sessions:", "  talks:"), "--baseline", "old").json
+    assert result["baseline"]["lacks"] == ["asks"]
+    assert [bool(gate["parts"][0]["baseline"]) for gate in result["gates"]] == [True, False]
+    for suite, words in {
+        SUITE.replace(
+            "    arms: [FT]", "    arms: [FT]\n    grader: asking"
+        ): 'the grader of section "edits"',
+        SUITE.replace("FT", "FV"): 'requests of section "edits"',
+        SUITE.replace("  sessions:", "  talks:").replace("  edits:\n", "  single:\n"): "none of the suite's",
+    }.items():
+        result = check(suite, "--baseline", "old")
+        assert result.status == 2 and words in flat(result.err)
 
 
 def test_a_baseline_that_cannot_be_paired_is_refused_before_any_call(own, cli, tmp_path):

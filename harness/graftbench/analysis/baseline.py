@@ -1,6 +1,6 @@
 """A check against an earlier one, step by step. It informs, and decides nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,18 +12,20 @@ from graftbench.analysis.units import Sampler
 from graftbench.core.errors import InputError
 from graftbench.core.stats.paired import Comparison
 from graftbench.grading import load_grades
-from graftbench.records.manifest import GraderUsed, Manifest
+from graftbench.records.manifest import Manifest
 from graftbench.records.store import open_run
 from graftbench.runner.dated_folder import when
 from graftbench.runner.preflight import Proposal
 from graftbench.runner.upgrading import at_edition
 from graftbench.study.briefs.claims import Claim
 from graftbench.study.briefs.fingerprint import changed_keys, in_words, kind_of
+from graftbench.study.briefs.metrics import UNGRADED
 from graftbench.study.briefs.schema import Brief
 from graftbench.study.files.text import display_path
 
 _PAIRED_ON = ("tasks", "arm", "prompt", "grammar", "requests")
-"""Prose and bars may be amended between two checks. What is sent and how it is graded may not."""
+"""Prose and bars may be amended between two checks, and sections may come and go. In a section that both
+have, what is sent and how it is graded may not change."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,30 @@ def read_baseline(path: Path, proposal: Proposal, folder: Path) -> Baseline:
         if theirs.edition < wanted.edition
         else wanted
     )
-    before, now = _pairing(theirs, grades.graders), _pairing(ours, ours.graders)
+    sections = [name for name in grades.graders if name in ours.graders]
+    if not sections:
+        raise InputError(f"{where} has none of the suite's sections; name a run of the suite as it is now.")
+    before, now = _in_common(theirs, ours), _in_common(ours, theirs)
     for key in changed_keys(before, now):
-        advice = "regrade it" if kind_of(key) == "grader" else "name a run of the suite as it is now"
-        raise InputError(f"{where} cannot be paired, because {in_words(key, before, now)}; {advice}.")
-    if all(row["outcome"] == "unfinished" for row in grades.rows):
+        raise InputError(
+            f"{where} cannot be paired, because {in_words(key, before, now)}; "
+            "name a run of the suite as it is now."
+        )
+    for name in (name for name in sections if grades.graders[name].digest != ours.graders[name].digest):
+        raise InputError(
+            f'{where} cannot be paired, because the grader of section "{name}" changed; regrade it.'
+        )
+    rows = [row for row in grades.rows if row["section"] in sections]
+    if all(row["outcome"] == "unfinished" for row in rows):
         raise InputError(f"{where} has no finished step; resume it first.")
     older = (theirs.edition, grades.reading) != (wanted.edition, wanted.reading)
-    return Baseline(display_path(run.path), theirs.editors[0], grades.standing, when(run), grades.rows, older)
+    return Baseline(display_path(run.path), theirs.editors[0], grades.standing, when(run), rows, older)
 
 
-def _pairing(manifest: Manifest, graders: Mapping[str, GraderUsed]) -> dict[str, str]:
-    sent = {key: value for key, value in manifest.fingerprint.items() if kind_of(key) in _PAIRED_ON}
-    return sent | {f"grader/{grader.name}": grader.digest for grader in graders.values()}
+def _in_common(manifest: Manifest, other: Manifest) -> dict[str, str]:
+    """An arm or a prompt that comes to a section, or goes from it, also changes a hash that both have."""
+    hashes = manifest.fingerprint.items()
+    return {key: value for key, value in hashes if kind_of(key) in _PAIRED_ON and key in other.fingerprint}
 
 
 class Pairing:
@@ -75,6 +88,11 @@ class Pairing:
     def __init__(self, brief: Brief, rows: Sequence[Row], baseline: Baseline) -> None:
         self._other = f"{rows[0]['model']} (baseline)"
         self._grid = Grid(brief, [*rows, *({**row, "model": self._other} for row in baseline.rows)])
+        self._finished = {_step(row) for row in baseline.rows if row["outcome"] not in UNGRADED}
+
+    def covers(self, rows: Iterable[Row]) -> bool:
+        """Whether the baseline finished any of these steps."""
+        return not self._finished.isdisjoint(map(_step, rows))
 
     def differences(self, claim: Claim) -> dict[str, Comparison]:
         """This run minus the baseline, by the name of each group. A number has no pairs to count."""
@@ -89,3 +107,7 @@ class Pairing:
             if (difference := difference_of(self._grid, pairs, measure)).n:
                 found[selection.group.name] = difference
         return found
+
+
+def _step(row: Row) -> tuple[str, ...]:
+    return tuple(row[key] for key in ("section", "task", "step", "arm", "variant"))

@@ -1,6 +1,6 @@
 """A suite's gates on one run: each passes, fails or is incomplete."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,13 +14,16 @@ from graftbench.analysis.joining import evidence_of
 from graftbench.analysis.judges import Panel
 from graftbench.analysis.model import GateResult, Row
 from graftbench.analysis.summaries import summaries_of
+from graftbench.analysis.units import Sampler
 from graftbench.core.errors import InputError
 from graftbench.core.phrasing import counted
+from graftbench.core.slices import label
 from graftbench.core.stats.paired import Comparison
 from graftbench.runner import RunResult
 from graftbench.runner.dated_folder import when
-from graftbench.study.briefs.claims import Claim
+from graftbench.study.briefs.claims import ONE_ARM_CLAIMS, Claim
 from graftbench.study.briefs.metrics import UNGRADED
+from graftbench.study.briefs.schema import Brief
 from graftbench.study.briefs.study import Study
 from graftbench.study.files.text import display_path
 
@@ -54,6 +57,8 @@ class Gate:
     parts: tuple[Part, ...]
     examples: tuple[str, ...]
     """The first steps that count against a failed part. They can hold a model's words."""
+    lacks_baseline: bool
+    """A baseline was given, and it finished none of the gate's steps."""
 
     @property
     def figures(self) -> str:
@@ -101,14 +106,17 @@ def check_suite(study: Study) -> None:
         )
 
 
-def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
+def checkup_of(result: RunResult, baseline: Baseline | None, current: Brief) -> Checkup:
+    """`current` is the suite as it is today. A run that began before an upgrade may have fewer gates."""
     run, evidence = result.run, evidence_of([result.run])
     grid = Grid(run.brief, evidence.rows)
     brief, rows, results = run.brief, grid.rows, results_of(grid, Panel(grid))
     warnings = caveats_of(evidence, summaries_of(grid, evidence.served), results)
     pairing = Pairing(brief, rows, baseline) if baseline else None
-    gates = (_gate(g, brief.gates[g.name], rows, pairing) for g in results if g.decides)
+    gates = (_gate(g, brief.gates[g.name], grid, pairing) for g in results if g.decides)
     amended = (f"The suite was amended on {a.date}: {a.reason}" for a in evidence.amendments)
+    later = ", ".join(name for name in current.gates if name not in brief.gates)
+    behind = [f"The suite gained gates after this run began: {later}. To check them, give a new --out."]
     return Checkup(
         suite=evidence.study,
         model=run.manifest.editors[0],
@@ -119,12 +127,12 @@ def checkup_of(result: RunResult, baseline: Baseline | None) -> Checkup:
         gates=tuple(gates),
         baseline=baseline,
         alerts=tuple(history_alerts(rows)),
-        caveats=(*evidence.deviations, *amended, *warnings),
+        caveats=(*evidence.deviations, *amended, *warnings, *(behind if later else ())),
     )
 
 
-def _gate(result: GateResult, gate: Claim, rows: Sequence[Row], pairing: Pairing | None) -> Gate:
-    leaves = list(zip(result.leaves(), gate.leaves(), strict=True))
+def _gate(result: GateResult, gate: Claim, grid: Grid, pairing: Pairing | None) -> Gate:
+    rows, leaves = grid.rows, list(zip(result.leaves(), gate.leaves(), strict=True))
     steps = {index for leaf, _ in leaves for check in leaf.checks for index in check.rows}
     missing = [outcome for index in sorted(steps) if (outcome := rows[index]["outcome"]) in UNGRADED]
     state: State = "incomplete" if result.verdict == "inconclusive" else result.verdict
@@ -133,9 +141,11 @@ def _gate(result: GateResult, gate: Claim, rows: Sequence[Row], pairing: Pairing
         why = "unchecked" if set(missing) == {"unchecked"} else "unfinished"
         state, reason = "incomplete", f"{len(missing):,} of its {len(steps):,} steps are {why}"
     parts = (part for leaf, claim in leaves for part in _parts(leaf, claim, claim is not gate, pairing))
-    against = (row for leaf, claim in leaves if state == "fail" for row in _against(leaf, claim, rows))
-    examples = list(dict.fromkeys(map(_example, against)))[:_LISTED_STEPS]
-    return Gate(result.name, result.says, state, descriptions.sentence(reason), tuple(parts), tuple(examples))
+    against = (step for leaf, claim in leaves if state == "fail" for step in _against(leaf, claim, grid))
+    examples = list(dict.fromkeys(against))[:_LISTED_STEPS]
+    lacks = bool(pairing and steps and not pairing.covers(rows[index] for index in steps))
+    reason = descriptions.sentence(reason)
+    return Gate(result.name, result.says, state, reason, tuple(parts), tuple(examples), lacks)
 
 
 def _parts(leaf: GateResult, claim: Claim, within: bool, pairing: Pairing | None) -> Iterator[Part]:
@@ -149,18 +159,23 @@ def _parts(leaf: GateResult, claim: Claim, within: bool, pairing: Pairing | None
         yield Part(name + whose, found, needs, check.verdict == "fail", changes.get(check.group.name))
 
 
-def _against(leaf: GateResult, claim: Claim, rows: Sequence[Row]) -> Iterator[Row]:
-    """The unsolved steps of a failed claim; for a claim on an outcome, those on the wrong side of it."""
-    name, _, outcome = claim.metric.partition("=")
-    for row in (rows[index] for check in leaf.checks if check.verdict == "fail" for index in check.rows):
-        counted = row["outcome"] == outcome if name == "outcome" else bool(row["success"])
-        unwanted = name == "outcome" and claim.at_most is not None
-        if counted == unwanted and row["outcome"] not in UNGRADED:
-            yield row
+def _against(leaf: GateResult, claim: Claim, grid: Grid) -> Iterator[str]:
+    """The steps on the wrong side of a failed bound on a yes-or-no metric; otherwise the unsolved ones."""
+    sampler, name = Sampler(grid, claim), claim.metric.partition("=")[0]
+    bounded = claim.claim in ONE_ARM_CLAIMS and sampler.kind == "yes-or-no"
+    for index in (index for check in leaf.checks if check.verdict == "fail" for index in check.rows):
+        row = grid.rows[index]
+        if bounded:
+            wrong = any(bool(unit.value) == (claim.at_least is None) for unit in sampler.units([index]))
+        else:
+            wrong = not row["success"]
+        if wrong and row["outcome"] not in UNGRADED:
+            yield _example(row, name)
 
 
-def _example(row: Row) -> str:
-    reason = (
-        row["reason"] if row["reason"].startswith(row["outcome"]) else f"{row['outcome']}: {row['reason']}"
-    )
+def _example(row: Row, metric: str) -> str:
+    """A step that its grader passed has no reason, so it is given the metric that the gate counts."""
+    value = row["metrics"].get(metric)
+    reason = row["reason"] or ("" if value is None else f"{metric} is {label(value)}")
+    reason = reason if reason.startswith(row["outcome"]) else f"{row['outcome']}: {reason}"
     return f"{row['task']}, step {row['step']}: {reason.removesuffix(': ')[:300]}"

@@ -71,6 +71,7 @@ def regress(
     from graftbench.cli.progress import watching
     from graftbench.runner import execute
     from graftbench.runner.dated_folder import dated_folder
+    from graftbench.runner.upgrading import as_begun
 
     if not models:
         raise InputError("regress needs a model; give --model NAME, or --model reader for a free rehearsal.")
@@ -79,11 +80,13 @@ def regress(
     execution, proposal = flags.execution(), flags.proposal(suite, models[:1], check_suite)
     out = flags.out or (None if proposal.manifest.is_free else dated_folder(proposal.default_folder))
     folder = out or proposal.default_folder
-    earlier = read_baseline(run_folder(baseline), proposal, folder) if baseline else None
-    warn(_outlook(proposal, execution.shard, folder))
+    # A check that an earlier release began goes on with the suite of that time.
+    begun = as_begun(proposal, out) if out else proposal
+    earlier = read_baseline(run_folder(baseline), begun, folder) if baseline else None
+    warn(_outlook(begun, execution.shard, folder))
     with watching() as observer:
         result = execute(proposal, out, execution, observer)
-    checkup = checkup_of(result, earlier)
+    checkup = checkup_of(result, earlier, proposal.loaded.study.brief)
     _report(checkup, result.run.path, junit, markdown, as_json)
     _finish(checkup, result)
 

@@ -23,6 +23,7 @@ def as_text(checkup: Checkup) -> str:
         lines += _gate_lines(f"{gate.state.upper():<{state}}  {gate.name:<{name}} ", gate.parts)
     if against := _against(checkup):
         lines += ["", *wrapped(against), *terminal_lines(_changes(checkup)), *wrapped(_LEGEND, "  ", "  ")]
+        lines += (line for said in _unpaired(checkup) for line in wrapped(said, "  ", "  "))
     lines += ["", *(line for caveat in checkup.caveats for line in wrapped(caveat))]
     return "\n".join([*lines, f"Verdict ({checkup.standing}): {checkup.sentence}"])
 
@@ -44,6 +45,7 @@ def as_markdown(checkup: Checkup) -> str:
     ]
     if against := _against(checkup):
         blocks += ["## Baseline", escape(against), "\n".join(markdown_lines(_changes(checkup))), _LEGEND]
+        blocks += map(escape, _unpaired(checkup))
     for gate in (gate for gate in checkup.gates if gate.state != "pass"):
         blocks += [f"## {escape(gate.name)}: {gate.state}", escape(_why(gate))]
         if gate.examples:
@@ -74,7 +76,7 @@ def as_junit(checkup: Checkup) -> str:
             _add(case, tag, _why(gate), *gate.examples, message=gate.figures, type=gate.state)
         changes = (f"{p.name}, against the baseline: {', '.join(_change(p))}" for p in gate.parts if p.change)
         _add(case, "system-out", gate.figures, *changes)
-    said = (*checkup.alerts, checkup.notice, _against(checkup), *checkup.caveats)
+    said = (*checkup.alerts, checkup.notice, _against(checkup), *_unpaired(checkup), *checkup.caveats)
     _add(suite, "system-out", *filter(None, said))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
@@ -92,7 +94,8 @@ def as_json(checkup: Checkup) -> dict[str, Json]:
             for g in checkup.gates
         ],
         "baseline": baseline
-        and {key: getattr(baseline, key) for key in ("run", "model", "when", "standing")},
+        and {key: getattr(baseline, key) for key in ("run", "model", "when", "standing")}
+        | {"lacks": [gate.name for gate in checkup.gates if gate.lacks_baseline]},
         "caveats": list(checkup.caveats),
     }
 
@@ -125,8 +128,13 @@ def _against(checkup: Checkup) -> str:
     return f"Paired with {baseline.model} ({baseline.standing}), {baseline.when}, in {baseline.run}{edition}"
 
 
+def _unpaired(checkup: Checkup) -> list[str]:
+    names = ", ".join(gate.name for gate in checkup.gates if gate.lacks_baseline)
+    return [f"No baseline for {names}: that run has none of the steps."] if names else []
+
+
 def _changes(checkup: Checkup) -> Sheet:
-    parts = ((gate, part) for gate in checkup.gates for part in gate.parts)
+    parts = ((gate, part) for gate in checkup.gates if not gate.lacks_baseline for part in gate.parts)
     rows = [("", (f"{gate.name}: {part.name}", *_change(part))) for gate, part in parts]
     return Sheet(("gate", "now-then", "points", "interval", "p"), rows)
 
