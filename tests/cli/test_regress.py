@@ -182,8 +182,10 @@ def test_the_estimate_comes_before_any_call_and_uses_the_price(own, tmp_path):
     with loopback(reader.respond) as server:
         stopped = own(server.url, "--budget", 0)
         assert (stopped.status, server.requests) == (3, [])
+        halved = own(server.url, "--budget", 0, "--batch")
         cost = own(server.url, "--json").json["cost"]
     assert cost > 1
+    assert f"Estimated cost: ${cost / 2:,.2f}, for {CALLS} calls" in flat(halved.err)
     assert f"Estimated cost: ${cost:,.2f}, for {CALLS} calls" in flat(stopped.err)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from graftbench.core.errors import InputError
-from graftbench.gateway.models import Model, check_key, price_of
+from graftbench.gateway.models import Model, check_key
 from tests.gateway.conftest import KEY
 
 URL = "http://127.0.0.1:8000/v1"
@@ -146,9 +146,9 @@ def test_a_missing_or_mangled_key_is_bad_input(resolve, monkeypatch):
 
 
 def test_a_price_is_the_labs_else_the_tables_else_unknown(resolve):
-    listed = price_of(resolve("anthropic/claude-sonnet-4-5"))
+    listed = resolve("anthropic/claude-sonnet-4-5").price
     assert (listed.input, listed.output, listed.cache_read, listed.cache_write) == (3, 15, 0.3, 3.75)
-    assert price_of(resolve("anthropic/no-such-model")) is None
-    assert price_of(resolve("anthropic/claude-sonnet-4-5", base_url=URL)) is None
+    assert resolve("anthropic/no-such-model").price is None
+    assert resolve("anthropic/claude-sonnet-4-5", base_url=URL).price is None
     own = resolve("anthropic/claude-sonnet-4-5", "defaults: {price: {input: 1, output: 2}}")
     assert price_of(own).cost(1_000_000, 500_000) == 2

@@ -23,7 +23,7 @@ from tests.loopback import loopback
 from tests.runner.labs import edit, flawless, grades, lines
 
 GOLDEN = json.loads((ROOT / "tests/stored/editions.json").read_text())
-"""By edition and study. Edition 1's hashes were computed by the code of 0.1.0."""
+"""By edition and study, with its sections if it has grown since. Edition 1's hashes were computed by the code of 0.1.0."""
 PORT = 18137
 """A run resumes only against the endpoint that it began with."""
 
@@ -39,11 +39,14 @@ def at_edition(name, number):
     return replace(loaded, study=replace(loaded.study, prompts=prompts, edition=number), graders=graders)
 
 
-def golden_of(name, number):
+def golden_of(key, number):
+    name, *sections = key.split()
     loaded, edition = at_edition(name, number), EDITIONS[number]
     grammar, prompts = loaded.study.grammar, Prompts(loaded.study.prompts)
     return golden(
-        loaded, lambda task, arm: Episode(task, arm, grammar, prompts, edition=edition, reading=edition)
+        loaded,
+        lambda task, arm: Episode(task, arm, grammar, prompts, edition=edition, reading=edition),
+        sections,
     )
 
 

@@ -83,7 +83,7 @@ def regress(
     # A check that an earlier release began goes on with the suite of that time.
     begun = as_begun(proposal, out) if out else proposal
     earlier = read_baseline(run_folder(baseline), begun, folder) if baseline else None
-    warn(_outlook(begun, execution.shard, folder))
+    warn(_outlook(begun, execution.shard, folder, flags.batch))
     with watching() as observer:
         result = execute(proposal, out, execution, observer)
     checkup = checkup_of(result, earlier, proposal.loaded.study.brief)
@@ -91,7 +91,7 @@ def regress(
     _finish(checkup, result)
 
 
-def _outlook(proposal: "Proposal", shard: "Shard", folder: Path) -> str:
+def _outlook(proposal: "Proposal", shard: "Shard", folder: Path, batch: bool) -> str:
     from graftbench.planning.estimate import estimate
     from graftbench.runner.dated_folder import finished_cells, run_in, when
     from graftbench.study.cells import plan_cells
@@ -115,7 +115,7 @@ def _outlook(proposal: "Proposal", shard: "Shard", folder: Path) -> str:
             f"Resuming {display_path(folder)} ({when(run)}), "
             f"with {len(left):,} of {len(cells):,} cells to go. "
         )
-    return resuming + estimate(study, left, wanted.models_by_key).sentence
+    return resuming + estimate(study, left, wanted.models_by_key, batch=batch).sentence
 
 
 def _report(checkup: "Checkup", run: Path, junit: Path | None, markdown: Path | None, as_json: bool) -> None:

@@ -213,10 +213,6 @@ def _check_cloud(model: Model) -> None:
         )
 
 
-def price_of(model: Model) -> Price | None:
-    return model.price
-
-
 def _nowhere(name: str, known: list[str]) -> str:
     return f'The model "{name}" has no endpoint; ' + (
         suggest(name, known)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from graftbench.core.phrasing import counted, money
-from graftbench.gateway.models import Model, price_of
+from graftbench.gateway.models import Model
+from graftbench.planning.costs import Prices, Usage, total
 from graftbench.planning.rehearsal import rehearse
-from graftbench.records.journal.files import model_key
 from graftbench.study.briefs.study import Study
 from graftbench.study.cells import Cell, Index
 
@@ -33,24 +33,21 @@ class Estimate:
         )
 
 
-def estimate(study: Study, cells: Sequence[Cell], models_by_key: Mapping[str, Model]) -> Estimate:
-    index = Index.of(study)
+def estimate(
+    study: Study, cells: Sequence[Cell], models_by_key: Mapping[str, Model], *, batch: bool = False
+) -> Estimate:
+    index, prices = Index.of(study), Prices(models_by_key, batch=batch)
 
     @cache
-    def calls_of(cell: Cell) -> list[tuple[str, int, int]]:
+    def calls_of(cell: Cell) -> list[Usage]:
         exchanges = rehearse(study, index.task(cell), index.arm(cell)).exchanges
-        return [
-            (model_key(e.request.role, cell, models_by_key), e.input_tokens, e.output_tokens)
-            for e in exchanges
-        ]
+        return [Usage(e.request.role, e.input_tokens, e.output_tokens) for e in exchanges]
 
-    calls = [call for cell in cells for call in calls_of(cell._replace(repeat=1))]
-    prices = {key: price_of(model) for key, model in models_by_key.items()}
-    costs = [price.cost(sent, written) for key, sent, written in calls if (price := prices[key])]
+    costs = [cost for cell in cells for cost in prices.of(cell, calls_of(cell._replace(repeat=1)))[0]]
     return Estimate(
-        len(calls),
-        sum(sent for _, sent, _ in calls),
-        sum(written for _, _, written in calls),
-        sum(costs) if len(costs) == len(calls) else None,
+        sum(cost.calls for cost in costs),
+        sum(cost.input_tokens for cost in costs),
+        sum(cost.output_tokens for cost in costs),
+        total(cost.cost for cost in costs),
         any(index.arm(cell).agent for cell in cells),
     )

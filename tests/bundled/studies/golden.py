@@ -18,11 +18,12 @@ def fumbling(request):
     return flawless(request) if request.texts else Reply(assistant("[]" if request.step > 1 else "No."))
 
 
-def played(loaded, start, respond):
+def played(loaded, start, respond, sections):
     """The requests and grades of each condition's first task. `start` makes its episode."""
     study, index, firsts = loaded.study, Index.of(loaded.study), {}
     for cell in plan_cells(study, ["m"]):
-        firsts.setdefault((cell.section, cell.arm, cell.variant), cell)
+        if not sections or cell.section in sections:
+            firsts.setdefault((cell.section, cell.arm, cell.variant), cell)
     for cell in firsts.values():
         episode, requests = start(index.task(cell), index.arm(cell)), []
         while request := episode.request:
@@ -33,5 +34,5 @@ def played(loaded, start, respond):
         yield requests, [{key: row[key] for key in GRADED} for row in rows]
 
 
-def golden(loaded, start):
-    return digest([list(played(loaded, start, respond)) for respond in (flawless, fumbling)])[:16]
+def golden(loaded, start, sections=()):
+    return digest([list(played(loaded, start, respond, sections)) for respond in (flawless, fumbling)])[:16]
