@@ -16,11 +16,11 @@ from graftbench.analysis.joining import evidence_of
 from graftbench.analysis.model import Analysis
 from graftbench.analysis.summaries import spending_of
 from graftbench.core.canonical import digest
-from graftbench.core.errors import GraftbenchError
+from graftbench.core.errors import GraftbenchError, InputError
 from graftbench.grading.compute import journal_sizes
 from graftbench.grading.other_runs import other_runs
 from graftbench.records.journal.locks import LOCKS
-from graftbench.records.store import Run, open_run
+from graftbench.records.store import MANIFEST, Run, open_run
 from graftbench.report.answers import answers_of
 from graftbench.report.overview.model import Entry, ModelSummary, Overview, RunSummary, Unreadable
 from graftbench.report.writing import write_report
@@ -49,7 +49,7 @@ def gather(paths: Sequence[Path], analyses: Path, progress: Callable[[Path, int,
         progress(path, number, len(runs))
         shown = display_path(path)
         try:
-            kept = _up_to_date(open_run(path), analyses / name)
+            kept = _up_to_date(_open(path), analyses / name)
         except GraftbenchError as error:
             unreadable.append(Unreadable(shown, str(error)))
         except OSError as error:
@@ -61,6 +61,12 @@ def gather(paths: Sequence[Path], analyses: Path, progress: Callable[[Path, int,
     # As a series is lettered: X, Y, Z, AA.
     entries.sort(key=lambda entry: (min(len(entry.summary.study), 3), entry.summary.study.casefold()))
     return Overview(entries, unreadable, analyses / PAGE)
+
+
+def _open(path: Path) -> Run:
+    if not (path / MANIFEST).exists():
+        raise InputError(f"Its {MANIFEST} is missing; restore it from a copy.")
+    return open_run(path)
 
 
 def _report_names(runs: Sequence[Path]) -> Iterator[str]:
@@ -132,6 +138,7 @@ def _summary(analysis: Analysis) -> RunSummary:
         is_finding=answers.is_finding,
         verdict=analysis.verdict,
         headline=answers.headline,
+        claims=tuple(dict.fromkeys(p.claim for a in answers.models for p in a.points if p.leads and p.name)),
         alerts=analysis.alerts,
         deviations=analysis.deviations,
         steps=len(analysis.rows),

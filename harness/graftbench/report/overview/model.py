@@ -31,6 +31,8 @@ class RunSummary:
     is_finding: bool
     verdict: Verdict | None
     headline: str
+    claims: tuple[str, ...]
+    """What the verdict is on."""
     alerts: tuple[str, ...]
     deviations: tuple[str, ...]
     steps: int
@@ -113,8 +115,15 @@ class Overview:
 
     @property
     def models(self) -> list[str | None]:
-        found = dict.fromkeys(own.model for entry in self.entries for own in entry.summary.models)
-        return sorted(found, key=lambda model: (model is None, model or ""))
+        """Those that were only rehearsed come last, after the claims that pool the models."""
+        found = {own.model for entry in self.entries for own in entry.summary.models}
+        real = self.real_models
+        return sorted(found, key=lambda model: (model not in real, model is not None, model or ""))
+
+    @property
+    def real_models(self) -> set[str]:
+        runs = (entry.summary for entry in self.entries if entry.summary.standing != "rehearsal")
+        return {own.model for summary in runs for own in summary.models if own.model}
 
     @property
     def total(self) -> Total:

@@ -53,17 +53,19 @@ def _table(overview: Overview, width: int) -> Iterator[str]:
         yield ""
         yield from wrapped(f"{study.name}: {study.question}", rest=_INDENT, width=width)
         shared = _shared_about(study)
-        yield from wrapped(shared, _INDENT, _INDENT, width)
         if len(names) == 1:
             for line in study.lines:
                 yield from _laid_out([list(_cells(line).values())], widths, width)
                 yield from wrapped(_remarks(line, shared), _INDENT * 2, _INDENT * 2, width)
         else:
             yield from _side_by_side(study, names, shared, widths, width)
+        figure = f"Figure: {'; '.join(shared)}" if shared else ""
+        for text in (*wording.wholes(study), wording.claims(study), figure):
+            yield from wrapped(text, _INDENT * 2, _INDENT * 3, width)
 
 
 def _side_by_side(
-    study: Study, names: dict[str | None, str], shared: str, widths: Sequence[int], width: int
+    study: Study, names: dict[str | None, str], shared: Sequence[str], widths: Sequence[int], width: int
 ) -> Iterator[str]:
     label, column = widths
     lines = sorted(study.lines, key=lambda line: list(names).index(line.own.model))
@@ -105,17 +107,17 @@ def _cells(line: Line) -> dict[str, str]:
     }
 
 
-def _remarks(line: Line, shared: str) -> str:
-    about = [] if shared or not line.own.figure else [_about(line)]
-    return "; ".join([*[line.entry.run] * line.named, *wording.notes(line.entry), *about])
+def _remarks(line: Line, shared: Sequence[str]) -> str:
+    own = (part for part in _about(line) if part not in shared)
+    return "; ".join([*[line.entry.run] * line.named, *wording.notes(line.entry), *own])
 
 
-def _about(line: Line) -> str:
+def _about(line: Line) -> list[str]:
     whose = wording.published_for(line)
-    return line.own.figure.label + (whose and f"; published for {whose}") if line.own.figure else ""
+    return [line.own.figure.label, *[f"published for {whose}"] * bool(whose)] if line.own.figure else []
 
 
-def _shared_about(study: Study) -> str:
-    """What the figures are of, if that is the same for every model."""
-    each = {_about(line) for line in study.lines if line.own.figure}
-    return each.pop() if len(each) == 1 else ""
+def _shared_about(study: Study) -> list[str]:
+    """What can be said of the figures of all the models at once."""
+    each = list(filter(None, map(_about, study.lines)))
+    return [part for part in next(iter(each), []) if all(part in other for other in each)]

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from graftbench.core.phrasing import counted, money
-from graftbench.report.overview.model import Entry, Line, Overview, Total
+from graftbench.report.answers.points import WORDS
+from graftbench.report.overview.model import Entry, Line, Overview, Study, Total
 
 POOLED = "all models"
 
@@ -25,13 +26,16 @@ MEANINGS = {
 
 
 def title(overview: Overview) -> str:
-    models = [model for model in overview.models if model]
-    on = models[0] if len(models) == 1 else counted(len(models), "model")
-    return f"{counted(len(overview.studies), 'study', 'studies')} on {on}" if models else "No study"
+    count, models = len(overview.studies), overview.real_models
+    if not models:
+        return counted(count, "rehearsed study", "rehearsed studies") if count else "No study"
+    on = min(models) if len(models) == 1 else counted(len(models), "model")
+    rehearsals = any(entry.summary.standing == "rehearsal" for entry in overview.entries)
+    return f"{counted(count, 'study', 'studies')} on {on}{', with rehearsals' * rehearsals}"
 
 
 def tally(overview: Overview) -> str:
-    lines = _lines(overview)
+    lines = [line for line in _lines(overview) if not line.entry.copy_of]
     if not lines:
         return "No run could be read."
     if all(line.entry.summary.standing == "rehearsal" for line in lines):
@@ -56,13 +60,30 @@ def spending(overview: Overview) -> str:
         sentence += (
             f". That leaves out {counted(reused, 'reused cell')}, paid for by the run that first bought each"
         )
-    return f"{sentence}."
+    return f"{sentence}." + " What the runs that are left out cost is not in it." * bool(overview.unreadable)
 
 
 def cost(total: Total) -> str:
     if not total.unknown:
         return money(total.known)
     return f"at least {money(total.known)}" if total.known else "unknown"
+
+
+def claims(study: Study) -> str:
+    """What the verdicts are on. A question alone does not say what it is that holds."""
+    each = list(dict.fromkeys(claim for entry in study.entries for claim in entry.summary.claims))
+    if len(each) > 1:
+        return f"{len(each)} claims, the first: {each[0]}"
+    return f"Claim: {each[0]}" if each else ""
+
+
+def wholes(study: Study) -> Iterator[str]:
+    """A run of several models has a verdict of its own, which may ask for only some of them."""
+    for entry in study.entries:
+        summary = entry.summary
+        if summary.is_finding and summary.verdict and len(summary.models) > 1:
+            where = f" in {entry.run}" if len(study.entries) > 1 else ""
+            yield f"Over all the models{where}: {WORDS[summary.verdict].lower()}."
 
 
 def notes(entry: Entry) -> Iterator[str]:
