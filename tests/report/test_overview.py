@@ -168,6 +168,11 @@ def test_an_alert_comes_before_the_table_and_the_verdict_is_in_doubt(cli, monkey
     assert page.index("Dropped tool calls.") < page.index("<table") and "chip pass" not in page
 
 
+def test_claims_that_fared_differently_are_counted_beside_the_verdict():
+    own = replace(changed(ODD, {}).entries[0].summary.models[1], claim_verdicts=("pass", "fail", "pass"))
+    assert "claims: holds (2), does not hold (1)" in render_terminal(changed(ODD, {"models": (own,)}), 80)
+
+
 def test_an_unknown_cost_is_never_taken_for_nothing():
     overview = changed("pilot", {"cost": None}, {"cost": 2.0})
     assert "Cost of 2 runs: at least $2.00, without 1 run of unknown cost" in render_page(overview)

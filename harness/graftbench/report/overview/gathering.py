@@ -147,6 +147,6 @@ def _summary(analysis: Analysis) -> RunSummary:
         cost=paid,
         reused_cells=sum(analysis.spending.reused.values()),
         models=tuple(
-            ModelSummary(a.model, a.verdict, a.word, a.figure, cost(a.model)) for a in answers.models
+            ModelSummary(a.model, a.verdict, a.word, tuple(p.verdict for p in a.points if p.leads and p.verdict), a.figure, cost(a.model)) for a in answers.models
         ),
     )

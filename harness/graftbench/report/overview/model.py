@@ -17,6 +17,8 @@ class ModelSummary:
     """None for the claims that pool a run's models."""
     verdict: Verdict | None
     word: str
+    claim_verdicts: tuple[Verdict, ...]
+    """Of each of the claims that the word sums up."""
     figure: KeyFigure | None
     cost: float | None
     """Of the replies that the run bought for this model and for judging it. None is unknown."""

@@ -109,7 +109,7 @@ def _cells(line: Line) -> dict[str, str]:
 
 def _remarks(line: Line, shared: Sequence[str]) -> str:
     own = (part for part in _about(line) if part not in shared)
-    return "; ".join([*[line.entry.run] * line.named, *wording.notes(line.entry), *own])
+    return "; ".join([*[line.entry.run] * line.named, *wording.notes(line), *own])
 
 
 def _about(line: Line) -> list[str]:

@@ -60,7 +60,7 @@ def spending(overview: Overview) -> str:
         sentence += (
             f". That leaves out {counted(reused, 'reused cell')}, paid for by the run that first bought each"
         )
-    return f"{sentence}." + " What the runs that are left out cost is not in it." * bool(overview.unreadable)
+    return f"{sentence}." + " Runs that are left out are not in it." * bool(overview.unreadable)
 
 
 def cost(total: Total) -> str:
@@ -86,9 +86,11 @@ def wholes(study: Study) -> Iterator[str]:
             yield f"Over all the models{where}: {WORDS[summary.verdict].lower()}."
 
 
-def notes(entry: Entry) -> Iterator[str]:
+def notes(line: Line) -> Iterator[str]:
     """What a run's verdict and standing do not say. Its alerts are apart."""
-    summary = entry.summary
+    entry, summary, verdicts = line.entry, line.entry.summary, line.own.claim_verdicts
+    if summary.is_finding and len(set(verdicts)) > 1:
+        yield "claims: " + ", ".join(f"{WORDS[v].lower()} ({verdicts.count(v)})" for v in WORDS if v in verdicts)
     if summary.unfinished_steps:
         yield f"{summary.unfinished_steps:,} of {counted(summary.steps, 'step')} to go"
     elif summary.unfinished_verdicts:
