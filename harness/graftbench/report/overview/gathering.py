@@ -127,7 +127,7 @@ def _summary(analysis: Analysis) -> RunSummary:
         if model is not None and len(analysis.models) == 1:
             return paid
         rows = (*analysis.rows, *analysis.judgements)
-        return spending_of([row for row in rows if row["model"] == model]).paid
+        return spending_of([row for row in rows if row["model"] == model], ()).paid
 
     steps, verdicts = analysis.unfinished
     return RunSummary(
@@ -147,6 +147,14 @@ def _summary(analysis: Analysis) -> RunSummary:
         cost=paid,
         reused_cells=sum(analysis.spending.reused.values()),
         models=tuple(
-            ModelSummary(a.model, a.verdict, a.word, tuple(p.verdict for p in a.points if p.leads and p.verdict), a.figure, cost(a.model)) for a in answers.models
+            ModelSummary(
+                a.model,
+                a.verdict,
+                a.word,
+                tuple(p.verdict for p in a.points if p.leads and p.verdict),
+                a.figure,
+                cost(a.model),
+            )
+            for a in answers.models
         ),
     )

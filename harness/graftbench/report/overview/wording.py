@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from graftbench.core.phrasing import counted, money
 from graftbench.report.answers.points import WORDS
-from graftbench.report.overview.model import Entry, Line, Overview, Study, Total
+from graftbench.report.overview.model import Line, Overview, Study, Total
 
 POOLED = "all models"
 
@@ -90,7 +90,9 @@ def notes(line: Line) -> Iterator[str]:
     """What a run's verdict and standing do not say. Its alerts are apart."""
     entry, summary, verdicts = line.entry, line.entry.summary, line.own.claim_verdicts
     if summary.is_finding and len(set(verdicts)) > 1:
-        yield "claims: " + ", ".join(f"{WORDS[v].lower()} ({verdicts.count(v)})" for v in WORDS if v in verdicts)
+        yield "claims: " + ", ".join(
+            f"{WORDS[v].lower()} ({verdicts.count(v)})" for v in WORDS if v in verdicts
+        )
     if summary.unfinished_steps:
         yield f"{summary.unfinished_steps:,} of {counted(summary.steps, 'step')} to go"
     elif summary.unfinished_verdicts:
