@@ -254,6 +254,14 @@ def test_the_key_figure_has_the_same_models_published_one_beside_it():
     )
 
 
+def test_a_claim_about_one_model_has_that_models_published_figure_beside_a_new_ones():
+    plan = (
+        f"gates: {{G: {{{TIE}, for_models: [y]}}}}\ntables: [{{published: {{A: [1/9, 2/9], B: [3/9, 4/9]}}}}]"
+    )
+    figure = only(analysed(study(plan, models=["x", "y"]), pairs(8, 1))).figure
+    assert (figure.published, figure.published_for) == ("2/9 against 4/9", "y")
+
+
 def test_reused_replies_are_counted_and_priced_apart_in_every_report():
     analysis = analysed(study(), edits("A", "1" * 30) + edits("B", "1" * 20, reused="runs/pilot"))
     for kind in ("terminal", "md"):

@@ -40,6 +40,19 @@ def test_tasks_that_share_a_context_run_back_to_back_and_limit_still_takes_the_f
     assert [cell.task[-1] for cell in plan_cells(study, ["m"])] == list("1234")
 
 
+@pytest.mark.parametrize("arm", ["{context: guide}", "{ask: reply, on_ask: answer}"])
+def test_plan_does_not_call_a_fact_missing_that_a_context_or_an_answer_may_give(arm, write, cli):
+    def task(text):
+        instruction = 'Rename the page with id "p" to our launch codename.'
+        return {"instruction": instruction, "contexts": {"guide": f"## Guide\n{text}"}, "clarification": text}
+
+    write(arm, task('Our launch codename is "front".'), task("Front, for the launch codename."))
+    plan = cli("plan", "own")
+    assert plan.status == 0 and "unchecked on 1 of 2 steps" in " ".join((plan.out + plan.err).split())
+    write(arm, task('Our sponsor codename is "front".'))
+    assert cli("plan", "own").status == 1
+
+
 def test_a_run_has_at_least_the_repeats_that_its_brief_registers(write):
     study = write("{}", more="repeats: 3\n")
     assert [len(plan_cells(study, ["m"], repeats=asked)) for asked in (1, 3, 5)] == [3, 3, 5]

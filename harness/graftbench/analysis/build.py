@@ -10,7 +10,7 @@ from graftbench.analysis.calls import call_warnings
 from graftbench.analysis.gates import lost_at, results_of
 from graftbench.analysis.grid import Grid
 from graftbench.analysis.judges import LEAST_AGREEMENT, Panel
-from graftbench.analysis.model import Amendment, Analysis, ArmSummary, GateResult, Row
+from graftbench.analysis.model import NO_RIGHT_ANSWER, Amendment, Analysis, ArmSummary, GateResult, Row
 from graftbench.analysis.scoring import Scoring
 from graftbench.analysis.summaries import spending_of, summaries_of
 from graftbench.analysis.tables import contrasts_of, curves_of, tables_of, unreadable
@@ -123,8 +123,8 @@ def caveats_of(
     }
     if evidence.standing == "rehearsal" and (ran := [a.group.arm for a in arms if a.group.arm in preferring]):
         yield (
-            f"No right answer: some steps of {', '.join(dict.fromkeys(ran))} measure a preference. The "
-            "reader chooses by a fixed rule, so its choices there show nothing."
+            f"{NO_RIGHT_ANSWER}: some steps of {', '.join(dict.fromkeys(ran))} measure a preference. The "
+            "reader chooses by a fixed rule, so neither its choices there nor verdicts on them show anything."
         )
     if evidence.edition == 1:
         yield from _corrections(evidence, results)

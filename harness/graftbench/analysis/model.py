@@ -26,6 +26,9 @@ State: TypeAlias = Literal["done", "blocked", "missing"]
 Cause: TypeAlias = Literal["size", "missing", "absent", "blocked", "rerolled", "judge", "unchecked", "other"]
 """Why a claim is inconclusive. Only `size` is cured by more tasks."""
 
+NO_RIGHT_ANSWER = "No right answer"
+"""Opens the warning that a rehearsal's answer repeats."""
+
 
 class Unit(NamedTuple):
     """One observation: a step, or with `per: task` the steps of one task that are in the slice."""

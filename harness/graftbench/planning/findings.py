@@ -115,7 +115,9 @@ class Findings:
 
 
 def _unsolved_reason(exchanges: Sequence[RehearsedCall]) -> tuple[Fault | None, str]:
-    for text in (exchange.reply.text for exchange in exchanges):
+    """Wording that was not understood comes first: the answer to an ask may have held the missing fact."""
+    texts = (exchange.reply.text for exchange in exchanges)
+    for text in sorted(texts, key=lambda text: reader.unsolved_reason(text) != "unparsed"):
         if unsolved_reason := reader.unsolved_reason(text):
             return unsolved_reason, text.partition("\n")[0].partition(": ")[2][:160]
     return None, ""

@@ -10,7 +10,7 @@ from graftbench.reader.intents import Fact
 from graftbench.reader.known_tree import Known
 from graftbench.reader.language import read
 from graftbench.reader.messages import object_in, objects
-from graftbench.reader.unsolved import Missing
+from graftbench.reader.unsolved import Missing, Unparsed
 
 Memo: TypeAlias = list[dict[str, str]]
 """The list that update_session_notes takes."""
@@ -55,10 +55,15 @@ class Notes:
             if understood or kind != "goal":
                 self.hear([line["text"]])
 
-    def recall(self, subject: str) -> Json:
-        if subject not in self.facts:
-            raise Missing(f"the {subject}")
-        return self.facts[subject]
+    def recall(self, subject: str, standing: str) -> Json:
+        """What the conversation has not said may be in a line of the standing text."""
+        if subject in self.facts:
+            return self.facts[subject]
+        stated = Notes()
+        stated.hear(line.removeprefix("- ") for line in standing.splitlines() if subject in line.lower())
+        if subject not in stated.facts:
+            raise Unparsed(stated.unread[0]) if stated.unread else Missing(f"the {subject}")
+        return stated.facts[subject]
 
     def rules_under(self, parent: Known | None) -> Iterator[tuple[str, str, Json]]:
         """The type, key and value of each rule for a new child of this node, the narrowest rule first."""

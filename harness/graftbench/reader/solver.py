@@ -109,7 +109,8 @@ class Solver:
         if isinstance(value, to.Given):
             return value.value
         if isinstance(value, to.Recalled):
-            return self._conversation.notes.recall(value.subject)
+            system = self._conversation.system
+            return self._conversation.notes.recall(value.subject, system.text.replace(system.memo, ""))
         match read(self._conversation.turn.clarification).declarations:
             case [to.Fact(value=to.Given(told))]:
                 return told

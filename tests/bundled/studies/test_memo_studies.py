@@ -84,6 +84,11 @@ def test_al_runs_ak_again_three_times_with_and_without_one_paragraph():
     assert bundled("AL").study.brief.repeats == 3
 
 
+def test_als_rehearsal_says_before_any_verdict_that_the_readers_choice_shows_nothing(cli):
+    text = " ".join(cli("reproduce", "AL", "--limit", 1).out.split())
+    assert "No right answer: some steps of AL-control" in text.partition("(gate H1)")[0]
+
+
 BLIND = {
     "recall": "corpus: {generator: memos, options: {request: recall, count: 3}}",
     "rules": "corpus: {generator: memos, options: {request: rules, count: 3}}",

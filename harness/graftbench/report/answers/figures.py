@@ -38,7 +38,9 @@ def _of_check(subjects: Subjects, claim: Claim, check: Check, basis: Basis) -> K
     groups = [group, *([replace(other, by={**group.by, **other.by})] if other else [])]
     tabled = [subjects.tabled(claim, each) for each in groups]
     ours = " against ".join(map(_side, basis.sides))
-    return _beside(label, ours, [each.line.published if each else () for each in tabled])
+    published = [each.line.published if each else () for each in tabled]
+    first_named = [sorted(side, key=lambda figure: figure[0] not in claim.for_models) for side in published]
+    return _beside(label, ours, first_named)
 
 
 def _of_headline(subjects: Subjects, own: ModelResult) -> Iterator[KeyFigure]:

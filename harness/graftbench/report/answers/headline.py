@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graftbench.analysis.model import Analysis, GateResult, ModelResult
+from graftbench.analysis.model import NO_RIGHT_ANSWER, Analysis, GateResult, ModelResult
 from graftbench.core.phrasing import counted
 from graftbench.core.stats.verdicts import Verdict
 from graftbench.report.answers.checks import HOLDS
@@ -30,11 +30,12 @@ class Limit(NamedTuple):
 def limits_of(analysis: Analysis) -> Iterator[Limit]:
     """The gravest first."""
     if analysis.standing == "rehearsal":
+        by_rule = (f" {warning}" for warning in analysis.warnings if warning.startswith(NO_RIGHT_ANSWER))
         yield Limit(
             "Rehearsal",
             "In rehearsal",
             "No finding: this is a rehearsal, in which a program stood in for the model.",
-            "A rehearsal tries out the study, and is no model's result.",
+            "A rehearsal tries out the study, and is no model's result." + "".join(by_rule),
         )
     if analysis.alerts:
         yield Limit(
