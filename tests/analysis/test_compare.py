@@ -221,6 +221,7 @@ def test_two_tables_are_two_arms_and_names_follow_their_files(cli):
         (12, 1, 20, [], ["A does better than B. Of 33 tasks, A solved 32 and B solved 21", "points ahead"]),
         (1, 12, 20, [], ["B does better than A.", "points behind"]),
         (4, 1, 6, [], ["Not settled", "could be chance", "about 51 tasks in all", "not yet a tie"]),
+        (2, 2, 300, [], ["Not settled", "any gap is small"]),
         (2, 2, 300, ["--margin", 5], ["A and B do about equally well.", "within your margin of 5 points"]),
     ],
 )

@@ -18,7 +18,7 @@ def compare(
         typer.Argument(metavar="FILE", help="Another harness's log, or a table with task, arm and success."),
     ],
     other: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="With a second file, each is an arm.")
+        Path | None, typer.Argument(metavar="FILE2", help="With a second file, each is an arm.")
     ] = None,
     arms: Annotated[
         tuple[str, str] | None,

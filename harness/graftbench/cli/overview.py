@@ -22,7 +22,7 @@ _WIDEST = 120
 def overview(
     runs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[RUN...]", help="Runs, or folders of runs. By default the lab's runs/."),
+        typer.Argument(metavar="RUN", help="Runs, or folders of runs. By default the lab's runs/."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -10,6 +10,7 @@ from graftbench.core.stats.rates import Rate
 from graftbench.report.comparison.amounts import amount, margin, number, per_arm, unit
 
 _FEW = 20
+_SMALL = 0.05
 
 
 def opening(answer: Answer) -> list[str]:
@@ -50,7 +51,7 @@ def _levels(answer: Answer) -> str:
 
 def _sureness(answer: Answer) -> Iterator[str]:
     found, first = answer.comparison, answer.names[0]
-    if found.difference:
+    if found.difference and amount(answer, abs(found.difference)) != "0.0":
         likely = "is unlikely to be chance" if found.p <= found.alpha else "could be chance"
         yield f"A gap of {amount(answer, abs(found.difference))}{unit(answer)} {likely} here."
     if found.low is None or found.high is None:
@@ -104,6 +105,10 @@ def _advice(answer: Answer) -> Iterator[str]:
         yield "Next: run the missing or doubtful results again."
         return
     if answer.verdicts.get("non_inferiority") == "pass":
+        return
+    reach = max(-found.low, found.high) if found.low is not None and found.high is not None else 1
+    if answer.margin is None and unit(answer) and reach < _SMALL and not answer.missing:
+        yield "Next: any gap is small, so give the largest that would not matter as --margin POINTS."
         return
     needed = answer.measure.clusters_to_show(found)
     what = (
