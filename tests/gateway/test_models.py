@@ -151,4 +151,4 @@ def test_a_price_is_the_labs_else_the_tables_else_unknown(resolve):
     assert resolve("anthropic/no-such-model").price is None
     assert resolve("anthropic/claude-sonnet-4-5", base_url=URL).price is None
     own = resolve("anthropic/claude-sonnet-4-5", "defaults: {price: {input: 1, output: 2}}")
-    assert price_of(own).cost(1_000_000, 500_000) == 2
+    assert own.price.cost(1_000_000, 500_000) == 2
