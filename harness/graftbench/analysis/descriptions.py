@@ -14,7 +14,7 @@ _ORIGINALS = {
     "no-difference": "p > {alpha}",
     "no-loss": "no significant loss",
     "significant-gain": "a gain with p <= {alpha}",
-    "significant-loss": "a loss with p <= {alpha}",
+    "significant-loss": "a drop with p <= {alpha}",
 }
 
 

@@ -19,7 +19,7 @@ _ORIGINALS = {
     "no-difference": "no significant difference",
     "no-loss": "no significant loss",
     "significant-gain": "a significant gain",
-    "significant-loss": "a significant loss",
+    "significant-loss": "a significant drop",
 }
 
 
