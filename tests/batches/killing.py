@@ -1,5 +1,6 @@
 """A command that SIGKILL ends at a chosen moment. It runs in a fork, which need not import litellm again."""
 
+import gc
 import os
 import signal
 import sys
@@ -29,6 +30,7 @@ def killed(arguments, when, step, passing=0):
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
     try:
+        gc.disable()  # It would copy every page that the fork shares.
         left = iter(range(passing))
 
         def reach(now):

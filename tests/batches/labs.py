@@ -14,9 +14,8 @@ def declare(server, api="openai", **entry):
     claude = {"model": "anthropic/claude-sonnet-4-6", "route": "litellm", "base_url": server.root}
     model = claude if api == "anthropic" else {"base_url": server.url}
     defaults = {"retry": {"first_wait": 0.001}}
-    write(
-        "models.yaml", json.dumps({"defaults": defaults, "models": {"m": model | {"price": PRICE} | entry}})
-    )
+    models = {"m": model | {"price": PRICE} | entry}
+    write("models.yaml", json.dumps({"defaults": defaults, "models": models}))
 
 
 def run(*more, briefs=("t",), out=RUN, batch=True):

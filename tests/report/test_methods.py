@@ -7,11 +7,11 @@ import yaml
 from graftbench import __version__
 from graftbench.analysis.build import analysis_of
 from graftbench.analysis.joining import evidence_of
+from graftbench.grading.facts import Served
 from graftbench.records.store import open_run
 from graftbench.report import methods
 from graftbench.report.answers import answers_of
 from graftbench.report.markdown import render_markdown
-from graftbench.grading.facts import Served
 from graftbench.report.methods import methods_of
 from tests.analysis.grades import analysed, brief, edits, sessions
 from tests.conftest import ROOT

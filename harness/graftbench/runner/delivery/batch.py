@@ -13,6 +13,7 @@ from graftbench.gateway.attempts import Attempt, reply_of
 from graftbench.gateway.client import halt_for
 from graftbench.gateway.discounts import discount_of, discounted, refusal_of, under_batch
 from graftbench.gateway.failures import Halt, Outage
+from graftbench.records.batches import BATCHES
 from graftbench.records.journal.files import model_key
 from graftbench.records.store import Run
 from graftbench.runner.budget import OverBudget
@@ -48,8 +49,14 @@ class BatchDelivery:
 
     def __init__(self, run: Run, pool: "Pool", submits: bool) -> None:
         self._models, self._pool, self._submits = run.manifest.models_by_key, pool, submits
-        # Each cell of an agent's is a process.
-        self.cells_at_once = pool.concurrency if run.has_agents and not submits else sys.maxsize
+        if submits:
+            ways = (
+                discount_of(model, embedding=key == "embedder").way for key, model in self._models.items()
+            )
+            in_waves = "api" in ways
+        else:  # Each cell of an agent's is a process.
+            in_waves = (run.path / BATCHES).exists() and not run.has_agents
+        self.cells_at_once = sys.maxsize if in_waves else pool.concurrency
         self._items: set[Item] = set()
         self._stopped: asyncio.Future[None] | None = None
         self._reason: Halt | None = None
