@@ -9,7 +9,7 @@ import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.processes import Broken, graftbench
 from benchmarks.results import Row, table
@@ -22,23 +22,29 @@ SEARCHES = ("e", "remove", "cut off", "mock-20 wrong", "no such words")
 _FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 _TIMERS = """
 const painted = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
-const until = async (selector) => { while (!document.querySelector(selector)) await painted(); };
-// Milliseconds since the navigation began.
-window.opened = async () => (await until("body[data-ready]"), await painted(), performance.now());
-window.searched = async (words) => {
-  const start = performance.now();
+let start = 0; // The page's clock begins with the navigation.
+window.shown = async (selector) => {
+  while (!document.querySelector(selector)) await painted();
+  await painted();
+  return (performance.now() - start) / 1000;
+};
+window.searched = (words) => {
+  start = performance.now();
   if (document.querySelector("dialog").open) {
     Object.assign(document.querySelector("#search"), { value: words }).dispatchEvent(new Event("input"));
   } else {
     document.querySelector("#find input").value = words;
     document.querySelector("#find").requestSubmit();
   }
-  await painted();
-  const listed = performance.now() - start;
-  await until("dialog[aria-busy=false]");
-  return [listed, performance.now() - start, document.querySelector("#matches").textContent];
+  return shown("dialog[open] #matches b");
 };
 """
+
+
+class Time(NamedTuple):
+    seconds: float
+    cpu: float
+    """Of the page's main thread. On a busy machine it is the better guide."""
 
 
 def page(folder: Path) -> Iterator[Row]:
@@ -50,31 +56,44 @@ def page(folder: Path) -> Iterator[Row]:
     report = _report(folder / "page")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
-        rounds = [_visit(browser, report) for _ in range(ROUNDS)]
-    found = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
-    work = f"Main's page, {STEPS:,} steps in {report.stat().st_size / 1e6:.1f} MB"
-    opens = f"{found['open']:.2f} s ({found['open cpu']:.2f} CPU)"
-    yield Row(f"{work}: opens", opens, target="under 2 s", met=found["open"] < 2)
-    for key, words in (("first", "the first search, which opens the list"), ("search", "the slowest other")):
-        yield Row(f"{work}: {words}", f"{found[key]:.0f} ms", target="under 200 ms", met=found[key] < 200)
-    yield Row(f"{work}: the first conversation", f"{found['conversation']:.0f} ms")
+        rounds = [list(_visit(browser, report)) for _ in range(ROUNDS)]
+    targets = {
+        f"Main's page of {report.stat().st_size / 1e6:.1f} MB opens": 2000,
+        "Its first search, which opens the list": 200,
+        "From that search to the first conversation": None,
+        "The slowest later search": 200,
+    }
+    for (work, limit), *times in zip(targets.items(), *rounds, strict=True):
+        wall, cpu = (1000 * statistics.median(each) for each in zip(*times, strict=True))
+        row = Row(work, f"{wall:,.0f} ms ({cpu:,.0f} CPU)")
+        yield row._replace(target=f"under {limit:,} ms", met=wall < limit) if limit else row
 
 
-def _visit(browser: Any, report: Path) -> dict[str, float]:
+def _visit(browser: Any, report: Path) -> Iterator[Time]:
     """In a new context, so that nothing is cached."""
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         context.add_init_script(_TIMERS)
         tab = context.new_page()
         meter = context.new_cdp_session(tab)
         meter.send("Performance.enable")
+
+        def cpu() -> float:
+            metrics = meter.send("Performance.getMetrics")["metrics"]
+            return float(next(each["value"] for each in metrics if each["name"] == "ThreadTime"))
+
         tab.goto(report.as_uri(), wait_until="commit")
-        opened = tab.evaluate("opened()") / 1000
-        spent = {each["name"]: each["value"] for each in meter.send("Performance.getMetrics")["metrics"]}
-        first, *others = (tab.evaluate("(words) => searched(words)", words) for words in SEARCHES)
-    if len({matches for *_, matches in (first, *others)}) < len(SEARCHES):
-        raise Broken(f"The searches did not each find their own steps: {[first, *others]}")
-    found = {"open": opened, "open cpu": spent["ProcessTime"], "first": first[0], "conversation": first[1]}
-    return found | {"search": max(listed for listed, *_ in others)}
+        yield Time(tab.evaluate("shown('body[data-ready]')"), cpu())
+        searches, matches = [], set()
+        for words in SEARCHES:
+            before = cpu()
+            listed = Time(tab.evaluate("(words) => searched(words)", words), cpu() - before)
+            whole = Time(tab.evaluate("shown('dialog[aria-busy=false]')"), cpu() - before)
+            searches.append((listed, whole))
+            matches.add(tab.text_content("#matches"))
+    if len(matches) < len(SEARCHES):
+        raise Broken(f"The searches did not each find their own steps: {matches}")
+    yield from searches[0]
+    yield max(listed for listed, _ in searches[1:])
 
 
 def _report(lab: Path) -> Path:

@@ -43,6 +43,8 @@ def test_a_graders_own_class_is_shown_and_filters_the_steps(browse, study, tmp_p
     path.write_text(render_page(replace(study.analysis, rows=rows), [study.run], Budget(steps=0)), "utf-8")
     page = browse(f"{path.as_uri()}#list=all&metric.mood=bold")
     assert page.inner_text("#matches b") == f"{len(rows) // 3} of {len(rows)} steps"
+    page.click("#filtering summary")
+    page.locator("#filters select").first.wait_for()
     assert page.locator("[name='metric.mood'] option").all_text_contents() == ["any", "bold", "shy"]
     assert page.inner_text(".side .facts").split() == ["mood", "bold"]
     page.close()

@@ -28,7 +28,7 @@ function stepsOf({ steps: columns, cells, texts, sets }) {
 // A listing's entries are steps, pairs of steps, or a judge's calibration pairs.
 function listingOf(id) {
   if (id === "all") {
-    const entries = steps.map((step) => entryOf("", [step]));
+    const entries = steps.map((step) => ({ tab: "", steps: [step] }));
     return { id, title: "All steps", kind: "step", counted: [""], tabs: [""], entries };
   }
   if (!Object.hasOwn(data.listings, id)) return null;
@@ -36,17 +36,18 @@ function listingOf(id) {
   const entries = tabs.flatMap(([tab, strides]) => {
     let row = 0;
     const rows = strides.map((stride) => (row += stride));
-    if (listing.kind === "calibration pair") return rows.map((probe) => ({ tab, steps: [], probe, id: data.probes[probe] }));
+    if (listing.kind === "calibration pair") return rows.map((probe) => ({ tab, steps: [], probe }));
     const own = rows.map((each) => steps[each]);
-    return Array.from({ length: own.length / width }, (_, n) => entryOf(tab, own.slice(n * width, (n + 1) * width)));
+    return Array.from({ length: own.length / width }, (_, n) => ({ tab, steps: own.slice(n * width, (n + 1) * width) }));
   });
   return { ...listing, id, tabs: tabs.map(([name]) => name), entries };
 }
 
-// failures.py names its examples in the same way.
-function entryOf(tab, own) {
-  const [{ step, cell }] = own;
-  return { tab, steps: own, id: [cell.key.task, step, cell.label, cell.key.model, cell.key.repeat].join("/") };
+// What an address calls an entry. failures.py names its examples in the same way.
+function idOf({ probe, steps: [first] }) {
+  if (!first) return data.probes[probe];
+  const { task, model, repeat } = first.cell.key;
+  return [task, first.step, first.cell.label, model, repeat].join("/");
 }
 
 let unpacking;

@@ -21,12 +21,13 @@ async function showList(settings) {
   if (listing?.id !== id) {
     listing = listingOf(id) ?? { id, title: "This report has no such list", kind: "step", counted: [], tabs: [], entries: [] };
     byId("steps-title").textContent = listing.title;
+    byId("filtering").hidden = listing.kind === "calibration pair";
     byId("detail").replaceChildren(make("p", "quiet", "Opening the conversations…"));
   }
   const tab = settings.get("tab");
   const inTab = listing.entries.filter((entry) => (tab ? entry.tab === tab : listing.counted.includes(entry.tab)));
   entries = matching(inTab, settings, replies);
-  chosen = Math.max(0, entries.findIndex((entry) => entry.id === settings.get("at")));
+  chosen = settings.has("at") ? Math.max(0, entries.findIndex((entry) => idOf(entry) === settings.get("at"))) : 0;
   showTabs(tab);
   showFilters(settings, inTab.length);
   showEntries();
@@ -57,16 +58,7 @@ function showTabs(current) {
 function showFilters(settings, unfiltered) {
   byId("search").value = settings.get("q") ?? "";
   byId("replies").checked = settings.has("replies");
-  listing.filters ??= FILTERS.map((filter) => [filter, choicesOf(filter, listing.entries)]).filter(([, choices]) => choices.length);
-  if (byId("filters").listing !== listing) {
-    const labels = listing.filters.map(([{ key, title }, choices]) => {
-      const select = make("select", "", new Option("any", ""), choices.map((choice) => new Option(choice, choice)));
-      return make("label", "", title, Object.assign(select, { name: key, onchange: () => go({ [key]: select.value, ...AT_START }) }));
-    });
-    Object.assign(byId("filters"), { listing }).replaceChildren(...labels);
-    byId("filtering").hidden = !labels.length;
-  }
-  for (const select of byId("filters").querySelectorAll("select")) select.value = settings.get(select.name) ?? "";
+  showChoices();
   const removers = FILTERS.filter(({ key }) => settings.get(key)).map(({ key, title }) => {
     const remover = button("tab", () => go({ [key]: "" }), `${title}: ${settings.get(key)} ×`);
     return Object.assign(remover, { title: "Remove this filter" });
@@ -75,14 +67,28 @@ function showFilters(settings, unfiltered) {
   refill(byId("matches"), make("b", "", of + counted(unfiltered, listing.kind)), removers);
 }
 
+// Finding the choices means reading every entry, so it waits until the filters are unfolded.
+function showChoices() {
+  if (!listing || !byId("filtering").open) return;
+  listing.filters ??= FILTERS.flatMap((filter) => {
+    const options = choicesOf(filter, listing.entries).map((choice) => new Option(choice, choice));
+    const select = Object.assign(make("select", "", new Option("any", ""), options), { name: filter.key });
+    select.onchange = () => go({ [filter.key]: select.value, ...AT_START });
+    return options.length ? make("label", "", filter.title, select) : [];
+  });
+  if (byId("filters").firstChild !== listing.filters[0]) byId("filters").replaceChildren(...listing.filters);
+  for (const select of byId("filters").querySelectorAll("select")) select.value = view().get(select.name) ?? "";
+}
+
 function showEntries() {
   const from = chosen - (chosen % PAGE);
-  const varies = (name) => listing.filters.some(([{ key }]) => key === name);
+  const varies = (of) => listing.entries.some(({ steps: [step] }) => step && of(step.cell) !== of(listing.entries[0].steps[0].cell));
+  const [arms, models] = [varies((cell) => cell.label), varies((cell) => cell.key.model)];
   const buttons = entries.slice(from, from + PAGE).map((entry, n) => {
     const [first] = entry.steps;
-    const { task, model, repeat } = first?.cell.key ?? { task: entry.id };
+    const { task, model, repeat } = first?.cell.key ?? { task: idOf(entry) };
     const name = joined(", ", task, listing.kind !== "task" && first?.cell.steps.length > 1 && `step ${first.step}`, repeat > 1 && `repeat ${repeat}`);
-    const whose = joined(" on ", entry.steps.length === 1 && varies("arm") && first.cell.label, varies("model") && model);
+    const whose = joined(" on ", arms && first.cell.label, models && model);
     const words = /judged|calibration/.test(listing.kind) ? [entry.tab] : entry.steps.map(({ outcome }) => outcome);
     const element = button("entry", () => choose(from + n), make("span", "", name, whose && make("small", "", whose)), words.map(chip));
     element.tabIndex = from + n === chosen ? 0 : -1;
@@ -96,7 +102,7 @@ function showEntries() {
 }
 
 function choose(index, how) {
-  if (entries[index]) go({ at: entries[index].id, step: "" }, how);
+  if (entries[index]) go({ at: idOf(entries[index]), step: "" }, how);
 }
 
 function stepBy(distance) {
@@ -117,6 +123,7 @@ document.addEventListener("keydown", (event) => {
 
 byId("search").oninput = ({ target }) => go({ q: target.value, ...AT_START }, { replace: view().has("q") });
 byId("replies").onchange = ({ target }) => go({ replies: target.checked && "yes", ...AT_START });
+byId("filtering").ontoggle = showChoices;
 byId("close").onclick = () => go(CLOSED);
 dialog.onclose = () => !dialog.open && go(CLOSED);
 byId("find").onsubmit = (event) => {

@@ -50,5 +50,5 @@ function matching(entries, settings, held) {
   const matches = (step) =>
     filters.every(([of, wanted]) => of(step) === wanted) &&
     finders.every((finds) => textsOf(step).some(finds) || (held && repliesOf(step, held).some(finds)));
-  return entries.filter((entry) => (entry.steps.length ? entry.steps.some(matches) : finders.every((finds) => finds(entry.id))));
+  return entries.filter((entry) => (entry.steps.length ? entry.steps.some(matches) : finders.every((finds) => finds(idOf(entry)))));
 }

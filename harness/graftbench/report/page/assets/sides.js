@@ -13,7 +13,7 @@ function shownOf(entry, settings) {
 }
 
 function detailOf(entry, settings, held) {
-  if (!entry.steps.length) return [make("h3", "", entry.id, " ", chip(entry.tab)), contestOf(held.probes[entry.probe], held)];
+  if (!entry.steps.length) return [make("h3", "", idOf(entry), " ", chip(entry.tab)), contestOf(held.probes[entry.probe], held)];
   const shown = shownOf(entry, settings);
   const [{ cell, step, instruction }] = shown;
   const jumps = movesOf(entry).map((sides) => {
