@@ -19,7 +19,10 @@ MODELS = {"mock-4": 5.0, "mock-8": 3.0, "mock-12": 1.0, "mock-20": 0.3}
 STEPS, ROUNDS = 13_440, 5
 SEARCHES = ("e", "remove", "cut off", "mock-20 wrong", "no such words")
 
-_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"),
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # Pages of Chromium's own, which cost CPU.
+]
 _TIMERS = """
 const painted = () => new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
 let start = 0; // The page's clock begins with the navigation.
@@ -55,7 +58,7 @@ def page(folder: Path) -> Iterator[Row]:
 
     report = _report(folder / "page")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         rounds = [list(_visit(browser, report)) for _ in range(ROUNDS)]
     targets = {
         f"Main's page of {report.stat().st_size / 1e6:.1f} MB opens": 2000,

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.fallible import answer, serving
+from benchmarks.page import FLAGS
 from graftbench.analysis.build import analysis_of
 from graftbench.analysis.joining import evidence_of
 from graftbench.records.store import open_run
@@ -22,7 +23,6 @@ MARKUP = (
 )
 MODEL = '<a href="#x">mock</a>-15'
 PRICES = {"mock-10": {"input": 3, "output": 15}, "mock-25": {"input": 1, "output": 1}}
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 def graftbench(folder, *arguments):
@@ -94,7 +94,7 @@ def browse():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        context = browser.new_context(has_touch=True)
+        context = browser.new_context(has_touch=True, device_scale_factor=0.25)  # Few pixels to paint.
 
         def open_page(url):
             page = context.new_page()

@@ -26,9 +26,10 @@ def test_analyze_in_another_process_writes_the_same_bytes(study, tmp_path, monke
     assert written.read_bytes() == study.page.read_bytes()
 
 
-def test_the_page_names_no_address_and_no_folder_of_this_machine(study):
+def test_the_page_names_no_address_but_its_citations_and_no_folder_of_this_machine(study):
     page = study.page.read_text("utf-8")
-    assert "://" not in page
+    assert "://" not in re.sub('(?s)<section id="methods">.*?</section>', "", page)
+    assert set(re.findall('(?:src|href)="([^#"][^"]*)', page)) == {"data:,"}
     assert str(study.run.path.parent) not in page + json.dumps(data_of(page))
 
 

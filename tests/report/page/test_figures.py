@@ -124,9 +124,10 @@ def test_failures_are_grouped_by_kind_commonest_first_with_examples_that_open(vi
         most_kinds = max(most_kinds, len(set(sizes)))
     assert most_kinds > 1
     example = visitor.page.locator("#failures .example:visible").last
+    name, whole = example.locator("a").text_content(), example.text_content()
     visitor.use(example.locator("a"))
-    assert example.locator("a").text_content() in visitor.text(".side > .note")
-    assert visitor.page.text_content(".reason")[:60] in example.text_content()
+    assert name in visitor.text(".side > .note")
+    assert visitor.page.text_content(".reason")[:60] in whole
 
 
 @pytest.mark.parametrize("screen", SCREENS, ids=str)

@@ -152,7 +152,7 @@ def _labels(marks: dict[str, list[tuple[str, Mark]]]) -> list[Label]:
         for name, mark in own:
             for line, side in product(lines, (1, -1)):
                 x, y = mark.x + side * 9, mark.y.value + line * _LINE
-                left, right = sorted((x, x + side * _LETTER * len(name)))
+                left, right = sorted((x, x + side * _LETTER * (len(name) + 1.5)))
                 inside = left >= _LEFT and right <= _WIDTH and _LINE / 2 <= y <= _BOTTOM
                 if inside and not any(
                     a < right and left < b and abs(at - y) < _LINE - 1 for a, b, at in taken

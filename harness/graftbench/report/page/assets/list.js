@@ -89,7 +89,8 @@ function showEntries() {
     const { task, model, repeat } = first?.cell.key ?? { task: idOf(entry) };
     const name = joined(", ", task, listing.kind !== "task" && first?.cell.steps.length > 1 && `step ${first.step}`, repeat > 1 && `repeat ${repeat}`);
     const whose = joined(" on ", arms && first.cell.label, models && model);
-    const words = /judged|calibration/.test(listing.kind) ? [entry.tab] : entry.steps.map(({ outcome }) => outcome);
+    // Where a list is about something other than how steps ended, that is what an entry says.
+    const words = /judged|calibration/.test(listing.kind) || ["yes", "no"].includes(entry.tab) ? [entry.tab] : entry.steps.map(({ outcome }) => outcome);
     const element = button("entry", () => choose(from + n), make("span", "", name, whose && make("small", "", whose)), words.map(chip));
     element.tabIndex = from + n === chosen ? 0 : -1;
     return pressed(element, from + n === chosen);
