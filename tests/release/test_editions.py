@@ -23,7 +23,7 @@ from tests.loopback import loopback
 from tests.runner.labs import edit, flawless, grades, lines
 
 GOLDEN = json.loads((ROOT / "tests/stored/editions.json").read_text())
-"""By edition and study, with its sections if it has grown since. Edition 1's hashes were computed by the code of 0.1.0."""
+"""By edition and study, with its sections if it has grown. The code of 0.1.0 computed edition 1's hashes."""
 PORT = 18137
 """A run resumes only against the endpoint that it began with."""
 

@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def compare(
-    file: Annotated[
+    table: Annotated[
         Path,
         typer.Argument(metavar="FILE", help="Another harness's log, or a table with task, arm and success."),
     ],
@@ -51,9 +51,9 @@ def compare(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare two arms in a table of results, or in other harnesses' logs.
+    """Compare two arms in any table of results or log.
 
-    Reads inspect-ai, promptfoo, lm-evaluation-harness, SWE-bench and aider.
+    Reads the logs of inspect-ai, promptfoo, lm-evaluation-harness, SWE-bench and aider.
 
     \b
     Examples:
@@ -77,7 +77,7 @@ def compare(
         arm_column=arm_column,
         success_column=success_column,
     )
-    answer = compare_table(file, question, other)
+    answer = compare_table(table, question, other)
     if margin is not None and margin < 0.5 and answer.measure.is_proportion:
         warn(f"--margin is in percentage points: {margin:g} means {margin:g}%, not {margin:.0%}.")
     if as_json:

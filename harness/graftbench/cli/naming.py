@@ -21,7 +21,7 @@ BriefName = Annotated[
 BriefNames = Annotated[
     list[str],
     typer.Argument(
-        metavar="BRIEF...",
+        metavar="BRIEF",
         help="Names (X, x, BRIEF-X) or paths, or all: the lab's own briefs, else the whole bundled series.",
         autocompletion=brief_names,
     ),

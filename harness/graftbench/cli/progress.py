@@ -1,4 +1,4 @@
-"""A run's progress on standard error: a bar on a terminal, and only warnings and batches in a pipe or a log."""
+"""A run's progress on standard error: a bar on a terminal, and only warnings and batches elsewhere."""
 
 import io
 import os

@@ -49,7 +49,7 @@ def regrade(
 def verify(
     run: Annotated[
         list[Path],
-        typer.Argument(metavar="RUN...", help="Run folders, such as runs/X-reader, or a folder of runs."),
+        typer.Argument(metavar="RUN", help="Run folders, such as runs/X-reader, or a folder of runs."),
     ],
     trust: Annotated[
         Path | None,

@@ -4,7 +4,7 @@ None of it needs a grader, so it can be added to grades that were saved without 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from graftbench.core.canonical import Json, compact
@@ -117,7 +117,7 @@ def outcome_of(row: Row) -> str:
     return "unchecked" if row.get("unchecked") else str(row["outcome"])
 
 
-def reused_cells(rows: Iterable[Row]) -> dict[str, int]:
+def reused_cells(rows: Iterable[Mapping[str, Json]]) -> dict[str, int]:
     """How many cells, of edits or of judgements, were copied from each run; the most first."""
     cells = {Cell.of(row): row["reused"] for row in rows if row.get("reused")}
     return dict(Counter(sorted(cells.values())).most_common())

@@ -141,7 +141,7 @@ class BatchApi(ABC):
         headers = {name: value for name, value in like.headers.items() if name not in _OF_ONE_CALL}
         if "content" in content:
             headers["content-type"] = "application/json"
-        request = httpx.Request(method, url.copy_merge_params(params), headers=headers, **content)
+        request = httpx.Request(method, url.copy_merge_params(params or {}), headers=headers, **content)
         request.read()
         exchange = Exchange({}, like.keys)
         await self._connections.send(request, self._model, exchange)

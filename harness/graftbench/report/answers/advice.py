@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from graftbench.analysis.model import Analysis, ModelResult, Outlook
+from graftbench.core.canonical import Json
 from graftbench.core.phrasing import counted, money
 from graftbench.core.stats.power import LARGEST, TARGET
 from graftbench.report.answers.commands import again, command
@@ -121,7 +122,9 @@ def _cost(outlook: Outlook, tasks: int) -> str:
 def _sizes(analysis: Analysis, sections: Sequence[str]) -> dict[str, int]:
     """The tasks at each size that gives them as `count`, as the bundled generators take them."""
     corpora = [analysis.brief.sections[section].corpus for section in sections]
-    counts = {size: [c.sizes.get(size, {}).get("count") for c in corpora] for size in analysis.brief.sizes}
+    counts: dict[str, list[Json]] = {
+        size: [c.sizes.get(size, {}).get("count") for c in corpora] for size in analysis.brief.sizes
+    }
     return {size: sum(each) for size, each in counts.items() if all(isinstance(n, int) for n in each)}
 
 

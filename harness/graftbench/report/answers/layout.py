@@ -29,7 +29,8 @@ def _said(answers: Answers, *, short: bool) -> Iterator[Heading | Text | Code]:
             yield Text("What to do next:", 1)
             yield from _advice(model.next, 2)
     if advice := (*shared, *answers.next):
-        yield from (Heading("What to do next"), *_advice(advice, 1))
+        yield Heading("What to do next")
+        yield from _advice(advice, 1)
 
 
 def _advice(advice: Sequence[Advice], depth: int) -> Iterator[Text | Code]:
@@ -41,4 +42,5 @@ def _advice(advice: Sequence[Advice], depth: int) -> Iterator[Text | Code]:
 
 def _explained(title: str, terms: Sequence[Term]) -> Iterator[Block]:
     if terms:
-        yield from (Heading(title), *(Text(f"{term.name}: {term.meaning}", 1) for term in terms))
+        yield Heading(title)
+        yield from (Text(f"{term.name}: {term.meaning}", 1) for term in terms)

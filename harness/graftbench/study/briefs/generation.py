@@ -176,7 +176,7 @@ class TaskBuilder:
 
 def _shared(key: Hashable, make: Callable[[], tuple[Task, ...]]) -> tuple[Task, ...]:
     """Many studies have the same corpus, and tasks never change. The least recently used go first."""
-    tasks, _ = _RECENT[key] = _RECENT.pop(key, None) or _with_size(make())
+    tasks, _ = _RECENT[key] = _RECENT.pop(key) if key in _RECENT else _with_size(make())
     if _RECENT[key][1] > KEPT_NODES:
         del _RECENT[key]
     while sum(nodes for _, nodes in _RECENT.values()) > KEPT_NODES:
