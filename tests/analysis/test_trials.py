@@ -70,7 +70,9 @@ def test_an_editor_that_blocks_every_undo_does_not_pass(cli):
 def test_the_page_gives_the_correlation_beside_a_pass(cli):
     make_lab(UNDO)
     assert cli("run", "t", "--model", "reader", "--out", RUN).status == 0
-    assert analyzed(cli, RUN)["html"].count("would be lost at a correlation of 0.37") == 2
+    page = analyzed(cli, RUN)["html"]
+    assert "That assumes a correlation below 0.37" in page  # On the first screen.
+    assert "would be lost at a correlation of 0.37" in page  # Beside the gate.
 
 
 def test_a_judge_that_prefers_the_first_text_after_calibration_shows_no_tie(cli):

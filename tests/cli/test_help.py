@@ -34,7 +34,7 @@ def test_each_help_has_an_example_whose_options_exist(cli, monkeypatch, name):
     [
         ("rep", ["reproduce"]),
         ("run X --bu", ["--budget"]),
-        ("plan A", ["AB", "AC", "AD", "AG"]),
+        ("plan A", ["AZ", *(f"A{letter}" for letter in "ABCDEFGHIJKLM")]),
         ("reproduce Ma", ["Main"]),
         ("new copy --from Ma", ["Main"]),
         ("regress --suite reg", ["regress"]),
@@ -42,7 +42,7 @@ def test_each_help_has_an_example_whose_options_exist(cli, monkeypatch, name):
 )
 def test_bash_completes_commands_options_and_briefs(cli, monkeypatch, tmp_path, typed, offered):
     (tmp_path / "briefs").mkdir()
-    (tmp_path / "briefs/BRIEF-AB.md").touch()
+    (tmp_path / "briefs/BRIEF-AZ.md").touch()
     monkeypatch.setenv("_GRAFTBENCH_COMPLETE", "complete_bash")
     monkeypatch.setenv("COMP_WORDS", f"graftbench {typed}")
     monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))

@@ -5,7 +5,20 @@ from functools import cache
 
 import pytest
 
-from corpora import anaphora, callbacks, dependent, edits, families, fanout, followups, rewrites, sessions
+from corpora import (
+    anaphora,
+    callbacks,
+    dependent,
+    edits,
+    families,
+    fanout,
+    followups,
+    ladder,
+    memos,
+    rewrites,
+    sessions,
+    standing,
+)
 from graftbench.episode.judging import judge_requests, verdict
 from graftbench.episode.tasks import Source
 from graftbench.reader.language import read
@@ -26,12 +39,18 @@ CORPORA = {
     "long-callbacks": (callbacks, {"count": 1, "steps": 36, "buckets": ["l"]}, "W"),
     "anaphora": (anaphora, {"count": 2, **SMALL}, "X AG"),
     "rewrites": (rewrites, {"count": 3}, "V"),
+    # L2 has no right answer to compare with.
+    "ladder": (ladder, {"count": 4, "buckets": ["l"], "levels": ["L0", "L1", "L3", "L4"]}, "AE"),
+    "standing": (standing, {"count": 3}, "Z AB"),
+    "recall": (memos, {"request": "recall", "count": 2, "buckets": ["l"]}, "AH-recall"),
+    "rules": (memos, {"request": "rules", "count": 2, "buckets": ["l"]}, "AH-rules"),
+    "updates": (memos, {"request": "update", "count": 2, "buckets": ["l"]}, "AH-integrity AK"),
 }
 PAIRS = [
     (name, label)
     for name, (_, _, studies) in CORPORA.items()
     for label in ARMS
-    if label.split("-")[0] in studies.split()
+    if {label, label.split("-")[0]} & set(studies.split())
 ]
 
 

@@ -1,6 +1,7 @@
 """Small labs in the working directory, and ways to look into a run folder."""
 
 import json
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -97,7 +98,11 @@ def on_all(server, *more, briefs=("all",)):
 
 def spawn(arguments, **options):
     command = [sys.executable, "-m", "graftbench", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Or it would inherit a nohup of the tests.
+    try:
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def flawless(body):

@@ -161,7 +161,7 @@ def test_an_empty_or_cut_file_is_refused(saved, content, sentence):
 def test_the_examples_in_the_manual_are_read(saved):
     manual = (ROOT / "docs/reference/corpora.md").read_text()
     examples = [block.partition("```")[0] for block in manual.split("```json\n")[1:]]
-    assert [len(read_corpus(saved(example), PAGES)) for example in examples] == [3, 1]
+    assert [len(read_corpus(saved(example), PAGES)) for example in examples] == [3, 1, 1]
 
 
 @pytest.mark.parametrize(

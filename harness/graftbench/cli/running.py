@@ -36,7 +36,7 @@ def reproduce(
     Examples:
       graftbench reproduce X
       graftbench reproduce X --model anthropic/claude-sonnet-5-5 --budget 20
-      graftbench reproduce all --model anthropic/claude-sonnet-5-5 --batch --reuse --budget 300
+      graftbench reproduce all --model MODEL --batch --reuse --budget 300
     """
     from graftbench.cli.run_summary import ask_to_commit
     from graftbench.cli.selection import are_several

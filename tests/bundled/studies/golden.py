@@ -18,7 +18,7 @@ def fumbling(request):
     return flawless(request) if request.texts else Reply(assistant("[]" if request.step > 1 else "No."))
 
 
-def played(loaded, start, respond, sections):
+def played(loaded, start, respond, sections=()):
     """The requests and grades of each condition's first task. `start` makes its episode."""
     study, index, firsts = loaded.study, Index.of(loaded.study), {}
     for cell in plan_cells(study, ["m"]):

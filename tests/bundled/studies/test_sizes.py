@@ -53,7 +53,8 @@ def test_power_assumes_the_published_discordance(name, percent):
 
 
 def test_these_studies_are_too_small_at_their_default_size():
-    assert [name for name in NAMES if shortfall_of(bundled(name))] == ["AE", "AF", "AH", "AI", *"IJLNQRSVWXY"]
+    too_small = [name for name in NAMES if shortfall_of(bundled(name))]
+    assert too_small == ["AB", "AE", "AF", "AH", "AI", *"IJLNQRSVWXY"]
 
 
 def test_a_stale_tree_matters_in_one_of_ks_80_placements_as_its_brief_says():

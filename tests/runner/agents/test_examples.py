@@ -25,7 +25,7 @@ def test_every_output_leads_with_the_tool_calls_that_the_python_agent_drops(cli)
     assert [arm["calls"]["dropped_tool_calls"] for arm in report["arms"]] == [0, 4]
     markdown, page, table = (Path(f"analyses/run/report.{end}").read_text() for end in ("md", "html", "csv"))
     assert markdown.splitlines()[2].startswith(f"**{ALERT}")
-    assert page.index("Dropped tool calls") < page.index('id="verdict"')
+    assert page.index("Dropped tool calls") < page.index("<h1>")
     assert next(csv.DictReader(table.splitlines()))["note"].startswith(ALERT)
     assert cli("plan", "ai-sdk").status == 0
 
