@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import graftbench
-from benchmarks import comparison, documents, growth, page, proxy
+from benchmarks import comparison, documents, growth, page, proxy, series
 from benchmarks.harnesses import Inspect
 from benchmarks.processes import Broken, Process
 from benchmarks.results import Row, table
@@ -27,6 +27,9 @@ ALONE = {
     "journal": growth.journal,
     "reproduce": growth.reproduce,
     "series": growth.series,
+    "plans": series.plans,
+    "rehearsals": series.rehearsals,
+    "bill": series.bill,
     "documents": documents.large_document,
     "proxy": proxy.proxy,
     "page": page.page,

@@ -48,6 +48,12 @@ class Process:
     def has_ended(self) -> bool:
         return os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
+    def megabytes_with_children(self) -> float:
+        """Resident now. The kernel's peak is that of the largest process alone."""
+        listing = subprocess.run(["ps", "-Ao", "pid=,ppid=,rss="], capture_output=True, text=True, check=True)
+        rows = [list(map(int, line.split())) for line in listing.stdout.splitlines()]
+        return sum(kibibytes for *ids, kibibytes in rows if self._process.pid in ids) * 1024 / 1e6
+
     def kill(self) -> None:
         with self._output, self._errors:
             self._process.kill()
