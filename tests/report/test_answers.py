@@ -278,3 +278,25 @@ def test_a_command_stays_one_quoted_block_whatever_the_names():
     analysis = replace(analysed(study(), pairs(1, 0), standing="rehearsal"), study="a b;```\x1b")
     assert answers_of(analysis).next[0].command == "graftbench plan 'a b;```\x1b' --model MODEL"
     assert "\n  ````\n  graftbench plan 'a b;```\\x1b' --model MODEL\n  ````\n" in render_markdown(analysis)
+
+
+def test_each_variant_that_ran_is_explained_by_what_it_sets():
+    best = {"set": {"carry": {"examples": "first-edit"}, "corrections": 1, "expect": "partial"}}
+    planned = brief(variants={"regime": {"parity": {}, "best": best, "unused": {}}})
+    rows = pairs(3, 1, variant="regime=parity") + pairs(3, 1, variant="regime=best")
+    outputs = rendered(analysed(planned, rows))
+    for kind in ("terminal", "md"):
+        assert "regime=parity: the arm as it is" in outputs[kind]
+        assert 'the arm with carry.examples set to "first-edit" and corrections set to 1 ' in outputs[kind]
+        assert "regime=unused" not in outputs[kind]
+
+
+def test_a_graders_metric_is_introduced_by_the_title_of_its_table():
+    plan = (
+        "{tables: [{title: Goals kept, metric: safe, among: full}], "
+        "gates: {G: {claim: count, arm: A, metric: safe, among: full, at_least: 9/10}}}"
+    )
+    rows = pairs(10, 0, metrics={"safe": True, "full": True})
+    assert 'Goals kept, among steps with "full": A (an echo) had "safe" in 10 of 10' in said(
+        only(analysed(study(plan), rows))
+    )

@@ -89,7 +89,7 @@ def test_arms_own_models_and_a_file_of_tasks_are_reported_as_they_ran(cli, tmp_p
         "were tiny (max_tokens 60000, temperature 0) and huge (max_tokens 60000, temperature 1)" in paragraph
     )
     assert "1 task, read from a file" in paragraph
-    assert "not registered as it ran" in paragraph
+    assert "not held to a registered plan" in paragraph
 
 
 def test_tests_and_deliveries_are_named_only_where_they_were_used():

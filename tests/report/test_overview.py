@@ -67,6 +67,13 @@ def test_every_run_of_the_lab_has_its_verdict_figure_standing_and_cost(cli):
     assert [(figure["ours"], figure["published"]) for figure in figures] == [("6/6", "5/6"), ("0/6", "5/6")]
 
 
+def test_named_studies_come_first_and_letters_in_the_order_of_the_series():
+    entry = changed(ODD, {}).entries[0]
+    order = ["granite", "Main", "F", "Z", "AA"]
+    entries = [replace(entry, summary=replace(entry.summary, study=name)) for name in sorted(order)]
+    assert [each.summary.study for each in sorted(entries, key=gathering._place)] == order
+
+
 def test_models_stand_side_by_side_and_what_is_no_finding_is_in_capitals(cli):
     lines = [" ".join(line.split()) for line in cli("overview").out.splitlines()]
     assert {"m (1) m (2) weak reader", "Verdict PILOT Holds Does not hold REHEARSAL"} <= set(lines)

@@ -26,7 +26,7 @@ NOTICES = {
         "This is no model's result: the replies came from the reader, a program that solves a step exactly "
         "when the facts are in the request."
     ),
-    "exploratory": "The brief was not registered as it ran, so nothing here is confirmatory.",
+    "exploratory": "This run was not held to a registered plan, so nothing here is confirmatory.",
     "pilot": "Only part of the registered study was run.",
     "replication": "The registered protocol, on other models than it was registered for.",
     "confirmatory": "The registered protocol, on models that it was registered for.",

@@ -35,7 +35,7 @@ _PUBLISHED = re.compile(r"^## Published\s+barkup-bench\b", re.MULTILINE)
 
 _STANDINGS = {
     "rehearsal": "This was a rehearsal: a program stood in for a model, so it reports no model's result.",
-    "exploratory": "The study was not registered as it ran, so all results are exploratory.",
+    "exploratory": "The run was not held to a registered plan, so all results are exploratory.",
     "pilot": "This was a pilot, which ran only part of the registered study.",
     "replication": "The registration did not name all of the models that we ran.",
 }

@@ -11,10 +11,11 @@ from graftbench.report.answers.points import WORDS, point_of, ranked
 from graftbench.report.answers.spending import spending
 from graftbench.report.answers.subjects import Subjects
 from graftbench.report.answers.terms import glossary, terms_in
+from graftbench.report.answers.variants import variants_of
 
 __all__ = ["answers_of", "glossary", "spending", "terms_in"]
 
-_EXPLORATORY = "The brief was not registered as it ran, so take this as a lead and not as a confirmation."
+_EXPLORATORY = "This run was not held to a registered plan, so take it as a lead and not as a confirmation."
 _DEVIATED = "The run departed from its registered plan; see Deviations."
 _EXPLAINED_ALREADY = ("task", "rehearsal", "pilot")
 
@@ -41,6 +42,7 @@ def answers_of(analysis: Analysis) -> Answers:
         models=models,
         next=tuple(for_the_run(analysis)),
         arms=tuple(Term(label, description) for label, description in described if description),
+        variants=variants_of(analysis),
         terms=terms_in(["arm", *(text for model in models for text in _texts(model))], terms),
     )
 

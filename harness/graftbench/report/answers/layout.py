@@ -11,6 +11,7 @@ def answer_blocks(answers: Answers, *, short: bool) -> Iterator[Block]:
     """What follows the headline."""
     blocks = list(_said(answers, short=short))
     yield from (*blocks, *_explained("Arms", answers.arms))
+    yield from _explained("Variants, named after an arm", answers.variants)
     yield from _explained("Terms", terms_in(["arm", *(block.text for block in blocks)], answers.terms))
 
 

@@ -80,5 +80,6 @@ class Answers:
     """For the run as a whole."""
     arms: tuple[Term, ...]
     """Those that have a description."""
+    variants: tuple[Term, ...]
     terms: tuple[Term, ...]
     """Those that the text above uses."""

@@ -48,11 +48,12 @@ class Subjects:
         steps, terms = self._steps(measure, group), []
         tabled = self.tabled(measure, group)
         table = tabled.table.measure if tabled else None
-        if isinstance(table, claims.Table) and table.title and not table.by and steps:
+        needs_title = steps or measure.metric not in _VERBS  # A grader's name for a metric explains little.
+        if isinstance(table, claims.Table) and table.title and not table.by and needs_title:
             terms.append(table.title)
         else:
             terms += [f"where {conditions(steps)}"] if steps else []
-            terms += [f'among steps with "{measure.among}"'] if measure.among else []
+        terms += [f'among steps with "{measure.among}"'] if measure.among else []
         pooled = [f"{key}s" for key in measure.pool if key != "model" or len(self.analysis.models) > 1]
         return ", ".join(terms + ([f"counting all {listed(pooled)}"] if pooled else []))
 

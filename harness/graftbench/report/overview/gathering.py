@@ -58,9 +58,13 @@ def gather(paths: Sequence[Path], analyses: Path, progress: Callable[[Path, int,
             original = first_with.setdefault(kept.run, shown)
             report = analyses / name / "report.html"
             entries.append(Entry(shown, report, kept.summary, "" if original == shown else original))
-    # As a series is lettered: X, Y, Z, AA.
-    entries.sort(key=lambda entry: (min(len(entry.summary.study), 3), entry.summary.study.casefold()))
-    return Overview(entries, unreadable, analyses / PAGE)
+    return Overview(sorted(entries, key=_place), unreadable, analyses / PAGE)
+
+
+def _place(entry: Entry) -> tuple[int, str]:
+    """Studies with names come first, and then the others as a series is lettered: X, Y, Z, AA."""
+    study = entry.summary.study
+    return len(study) if len(study) <= 2 else 0, study.casefold()
 
 
 def _open(path: Path) -> Run:

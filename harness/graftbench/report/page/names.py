@@ -6,18 +6,12 @@ from functools import cached_property
 from graftbench.analysis.model import Analysis, Group, Row
 from graftbench.records.store import Run
 from graftbench.report.outline import Outline
-from graftbench.study.briefs.schema import variant_tags
 
 
 class Names:
     def __init__(self, analysis: Analysis, run: Run) -> None:
         self._run = run
         self._labels = {(a.group.section, a.group.arm, a.group.variant): a.group.label for a in analysis.arms}
-        self.variants: dict[str, dict[str, None]] = defaultdict(dict)
-        """The values that ran, of each setting that varies."""
-        for arm in analysis.arms:
-            for key, value in variant_tags(arm.group.variant).items():
-                self.variants[key][value] = None
         self.whose = Outline(analysis, short=False).whose
 
     def label(self, row: Row) -> str:
