@@ -21,7 +21,8 @@ def test_the_page_opens_with_each_models_answer_how_sure_it_is_and_what_to_do(vi
         assert [text for text in said if text not in card] == []
     advice = [each.text for own in (answers, *answers.models) for each in own.next]
     assert set(visitor.texts(".next p")) == set(advice) != set()
-    assert visitor.texts("#arms dd") == [arm.meaning for arm in answers.arms]
+    assert answers.variants
+    assert visitor.texts("#arms dd") == [each.meaning for each in (*answers.arms, *answers.variants)]
     assert methods_of(wide.analysis).paragraph in visitor.text("#methods")
 
 
